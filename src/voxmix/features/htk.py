@@ -1,0 +1,113 @@
+"""HTK's MFCC_E_D front end, which TP 6.1 used."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voxmix.errors import InputError
+from voxmix.features import kernels
+
+LIFTER = 22
+NATS_PER_DECIBEL = np.log(10) / 10
+_SILENCE_FLOOR = 50 * NATS_PER_DECIBEL
+
+
+def mfcc(
+    samples: ArrayLike,
+    sample_rate: int,
+    window_ms: float = 32,
+    step_ms: float = 10,
+    filters: int = 26,
+    low_hz: float = 0,
+    high_hz: float | None = None,
+    preemphasis: float = 0.97,
+    power: bool = False,
+    energy: str = "normalized",
+    cepstra: int = 12,
+) -> np.ndarray:
+    """Float32 of shape (frames, 2 * (cepstra + 1)): the cepstra, the energy, then their deltas.
+
+    Args:
+        samples: Mono floats in [-1, 1], or signed integers at full scale.
+        power: Filter the power spectrum instead of the magnitude.
+        energy: "normalized" (to the utterance's peak), "log", or "c0".
+    """
+    samples = as_samples(samples)
+    width, hop = int(window_ms * sample_rate / 1000), int(step_ms * sample_rate / 1000)
+    high_hz = sample_rate / 2 if high_hz is None else high_hz
+    if energy not in ("normalized", "log", "c0"):
+        raise InputError(f'energy must be "normalized", "log" or "c0", not {energy!r}.')
+    if not 0 <= low_hz < high_hz <= sample_rate / 2:
+        raise InputError(f"Choose 0 ≤ low_hz < high_hz ≤ {sample_rate / 2:g}, half the rate.")
+    if not 0 < cepstra < filters or width < 4 or hop < 1:
+        raise InputError("Choose fewer cepstra than filters, and a longer window_ms or step_ms.")
+    if len(samples) < width:
+        raise InputError(f"The audio is shorter than one frame of {window_ms:g} ms.")
+
+    window, order, twiddles = _fft_tables(width)
+    triangles = _triangles(len(order), sample_rate, filters, low_hz, high_hz)
+    features = np.empty(((len(samples) - width) // hop + 1, 2 * (cepstra + 1)), np.float32)
+    kernels.cepstra(
+        *(samples, hop, window, preemphasis, order, twiddles, power, *triangles),
+        *(_cosines(filters, cepstra, with_c0=energy == "c0"), features),
+    )
+    if energy == "normalized":
+        log_energy = features[:, cepstra]
+        log_energy[:] = 1 - 0.1 * np.minimum(log_energy.max() - log_energy, _SILENCE_FLOOR)
+    kernels.fill_deltas(features)
+    return features
+
+
+def as_samples(samples: ArrayLike) -> np.ndarray:
+    """Checked, contiguous float32 on the scale [-1, 1]."""
+    samples = np.asarray(samples)
+    if samples.dtype.kind == "i":
+        samples = samples / -float(np.iinfo(samples.dtype).min)
+    samples = np.ascontiguousarray(samples, dtype=np.float32)
+    if samples.ndim != 1:
+        raise InputError(f"Expected mono samples, not shape {samples.shape}. Mix the channels.")
+    if not np.isfinite(samples).all():
+        raise InputError("The samples hold NaN or infinity.")
+    return samples
+
+
+@lru_cache
+def _fft_tables(width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The Hamming window, each sample's row in the FFT's input, and (cos, sin) for each bin."""
+    size = 1 << (width - 1).bit_length()
+    reversed_bits = np.zeros(1, np.intp)
+    while len(reversed_bits) < size // 2:
+        reversed_bits = np.concatenate([2 * reversed_bits, 2 * reversed_bits + 1])
+    order = (2 * reversed_bits[:, None] + np.arange(2)).ravel()
+    angles = 2 * np.pi * np.arange(size // 2) / size
+    twiddles = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.hamming(width).astype(np.float32), order, twiddles.astype(np.float32)
+
+
+def _mel(hertz: float | np.ndarray) -> np.ndarray:
+    return 1127 * np.log1p(hertz / 700)
+
+
+@lru_cache
+def _triangles(
+    size: int, sample_rate: int, filters: int, low_hz: float, high_hz: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each bin, the filter whose falling edge it is on, and its height there."""
+    bins = np.arange(min(int(high_hz * size / sample_rate + 0.5), size // 2))
+    above_low = _mel(bins * sample_rate / size) - _mel(low_hz)
+    position = above_low / (_mel(high_hz) - _mel(low_hz)) * (filters + 1)
+    lower = np.clip(position.astype(np.intp), 0, filters)
+    share = (lower + 1 - position).astype(np.float32)
+    lower[: int(low_hz * size / sample_rate + 1.5)] = -1
+    return lower, share
+
+
+@lru_cache
+def _cosines(filters: int, cepstra: int, with_c0: bool) -> np.ndarray:
+    """The liftered DCT. HTK puts c0 after the other cepstra."""
+    orders = np.array([*range(1, cepstra + 1), *[0] * with_c0])[:, None]
+    basis = np.sqrt(2 / filters) * np.cos(np.pi * orders * (np.arange(filters) + 0.5) / filters)
+    # HTK's lifter falls to zero and below past order 22, where it would erase coefficients.
+    length = max(LIFTER, cepstra)
+    return (basis * (1 + length / 2 * np.sin(np.pi * orders / length))).astype(np.float32)

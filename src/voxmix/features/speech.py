@@ -1,0 +1,45 @@
+"""A recording's frames, and parts of them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from voxmix.settings import FrontEnd
+
+
+class Speech(NamedTuple):
+    """One recording's frames. `seconds` and `session` are the same for every front end."""
+
+    frames: np.ndarray
+    seconds: float
+    session: str = ""
+
+
+def normalized(frames: np.ndarray, front_end: FrontEnd) -> np.ndarray:
+    """Cepstral mean, or mean and variance, normalisation over these frames."""
+    if front_end.normalize:
+        frames = frames - frames.mean(axis=0, dtype=float).astype(np.float32)
+    if front_end.normalize == "variance":
+        frames /= np.maximum(frames.std(axis=0, dtype=float), 1e-3).astype(np.float32)
+    return np.ascontiguousarray(frames)
+
+
+def quietest_fifth(frames: np.ndarray, front_end: FrontEnd) -> np.ndarray:
+    """The frames that hold the room more than the voice."""
+    order = np.argsort(frames[:, front_end.cepstra], kind="stable")
+    return frames[order[: -(-len(frames) // 5)]]
+
+
+def pieces(speech: Speech, seconds: float, front_end: FrontEnd) -> list[Speech]:
+    """Equal parts of at least `seconds`, which cover the same time for every front end."""
+    count = max(int(speech.seconds / seconds), 1)
+    edges = np.arange(count + 1) * len(speech.frames) // count
+    parts = (speech.frames[start : max(end, start + 1)] for start, end in pairwise(edges))
+    return [Speech(normalized(part, front_end), speech.seconds / count) for part in parts]
+
+
+def strided(recordings: Sequence[Speech], stride: int) -> np.ndarray:
+    """Every `stride`-th frame of the recordings, end to end."""
+    return np.concatenate([each.frames for each in recordings])[::stride]

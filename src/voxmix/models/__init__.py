@@ -1,0 +1,1 @@
+"""Gaussian mixtures: one trainer and one scorer for every kind. Arrays in, arrays out."""
