@@ -1,0 +1,84 @@
+"""Tables as spreadsheets save them and as people type them."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+from voxmix.corpus.utterance import MAX_UTTERANCES
+from voxmix.errors import InputError
+
+MAX_BYTES = 1 << 29
+_SEPARATORS = ",;\t|"
+_TITLE_ROWS = 50
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB. Split the corpus.")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    if text.count("\n") > MAX_UTTERANCES:
+        raise InputError(f"{path} has over {MAX_UTTERANCES:,} rows, the limit. Split the corpus.")
+    return text
+
+
+def tidy_name(name: str) -> str:
+    """One spelling for a speaker's name, however its accents were composed."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def read_table(
+    path: Path, headings: Mapping[str, str], required: set[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row that is not empty, with its line number. `headings` maps spellings to columns."""
+    text = read_text(path)
+    try:
+        separator, header_line, columns = _find_header(path, text, headings, required)
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if reader.line_num <= header_line or not any(cells):
+                continue
+            if _columns(cells, headings) == columns or _is_comment(cells):
+                continue
+            if any(cells[len(columns) :]):
+                raise InputError(
+                    f"{path}, line {reader.line_num} has more cells than the header. "
+                    f"Put quotes around text that holds {separator!r}."
+                )
+            cells += [""] * len(columns)
+            yield reader.line_num, dict(zip(columns, cells, strict=False))
+    except csv.Error as error:
+        raise InputError(f"{path} is not a valid table ({error}). Check its quotes.") from None
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not any(cells[1:])
+
+
+def _columns(cells: list[str], headings: Mapping[str, str]) -> list[str]:
+    return [headings.get(re.sub(r"[\W_]", "", cell.casefold()), "") for cell in cells]
+
+
+def _find_header(
+    path: Path, text: str, headings: Mapping[str, str], required: set[str]
+) -> tuple[str, int, list[str]]:
+    for separator in _SEPARATORS:
+        reader = csv.reader(io.StringIO(text[:100_000]), delimiter=separator, skipinitialspace=True)
+        for row in islice(reader, _TITLE_ROWS):
+            columns = _columns(row, headings)
+            if required <= set(columns):
+                if repeated := [name for name in columns if name and columns.count(name) > 1]:
+                    raise InputError(f"{path} has two columns for {repeated[0]}. Remove one.")
+                return separator, reader.line_num, columns
+    raise InputError(
+        f"{path} needs a header row with the columns {' and '.join(sorted(required))}."
+    )
