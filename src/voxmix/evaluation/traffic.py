@@ -1,0 +1,49 @@
+"""What priors gain when some speakers talk far more than others."""
+
+from typing import Any
+
+import numpy as np
+
+from voxmix.evaluation.intervals import error_rate, paired_difference
+from voxmix.priors import traffic_priors
+from voxmix.seeds import random_stream
+
+
+def compare_priors(
+    logits: np.ndarray, truth: np.ndarray, skew: float, draws: int, fuzziness: float, seed: int
+) -> list[dict[str, Any]]:
+    """Errors without a prior, with the true one, and with each estimate, on the same draws.
+
+    A draw ranks the speakers at random and keeps each utterance with probability rank^−skew.
+    """
+    rng = random_stream(seed, "traffic")
+    available = np.bincount(truth, minlength=logits.shape[1])
+    errors: dict[str, list[np.ndarray]] = {}
+    speakers = []
+    for _ in range(draws):
+        chance = (1.0 + rng.permutation(len(available))) ** -skew
+        heard = rng.random(len(truth)) < chance[truth]
+        if not heard.any():
+            continue
+        priors = {
+            "none": np.ones(len(available)),
+            "known": chance * np.maximum(available, 1),
+            "probabilistic": traffic_priors(logits[heard], None),
+            "fuzzy": traffic_priors(logits[heard], fuzziness),
+        }
+        speakers.append(truth[heard])
+        for name, prior in priors.items():
+            decided = (logits[heard] + np.log(prior)).argmax(axis=1)
+            errors.setdefault(name, []).append(decided != truth[heard])
+    who, wrong = (
+        np.concatenate(speakers),
+        {name: np.concatenate(each) for name, each in errors.items()},
+    )
+    return [
+        {
+            "prior": name,
+            **error_rate(each, who, seed),
+            **paired_difference(each, wrong["none"], who, seed),
+        }
+        for name, each in wrong.items()
+    ]

@@ -1,0 +1,30 @@
+# The built-in systems, in the form that a study's `systems` list takes.
+ML: {model: gmm}
+MAP: {model: gmm, prior: probabilistic}
+FUZZY-MAP: {model: fuzzy, prior: fuzzy}
+ALPHA: {model: alpha}
+UBM: {model: ubm, components: 256}
+# Chosen on held-out enrolment data; docs/accuracy.md has the ablation.
+FUSED:
+  streams:
+    - model: supervector
+      components: 32
+      features: {window_ms: 50, filters: 64, cepstra: 47, energy: c0, deltas: false}
+    - model: supervector
+      components: 32
+      relevance: 4
+      shrinkage: 2
+      features: {window_ms: 50, filters: 64, cepstra: 30, energy: c0}
+    - model: supervector
+      components: 16
+      features: {window_ms: 128, filters: 128, cepstra: 79, energy: c0, deltas: false}
+    - model: gmm
+      components: 32
+      robust: true
+      weight: 0.35
+      features: {filters: 32, cepstra: 20, energy: c0}
+    - model: gmm
+      components: 32
+      robust: true
+      weight: 0.35
+      features: {filters: 32, cepstra: 20, energy: c0, normalize: mean}
