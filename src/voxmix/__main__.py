@@ -1,0 +1,3 @@
+from voxmix.cli import main
+
+main()

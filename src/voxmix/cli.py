@@ -1,0 +1,203 @@
+"""The `voxmix` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from voxmix.errors import InputError
+
+if TYPE_CHECKING:
+    from voxmix.tool.recognizer import Recognizer
+
+REJECTED, BAD_INPUT, SOME_FILES_FAILED = 1, 2, 3
+
+_model = click.option("--model", required=True, type=Path, metavar="FILE", help="The model file.")
+_channel = click.option(
+    "--channel", type=click.IntRange(1), help="Use this channel, from 1, instead of mixing all."
+)
+_format = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", "csv", "json"], case_sensitive=False),
+    default="table",
+    show_default=True,
+)
+_false_accept = click.option(
+    "--false-accept",
+    type=float,
+    metavar="SHARE",
+    help="The share of strangers' recordings that may get a name.  [default: 0.05, or the model's]",
+)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(BAD_INPUT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="voxmix")
+def main() -> None:
+    """Speaker identification with Gaussian mixtures.
+
+    \b
+    Exit codes: 0 done, 1 claim rejected, 2 bad input, 3 some files could not be read.
+    """
+
+
+@main.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+def run(options: tuple[str, ...]) -> None:
+    """Run a study in this folder. All OPTIONS go to Snakemake.
+
+    \b
+    voxmix run --cores 2                           the synthetic demo
+    voxmix run --cores 2 --configfile study.yaml   your own study
+    voxmix run --profile slurm --configfile ...    on a cluster
+    """
+    from voxmix.pipeline.home import snakemake_command
+
+    command = snakemake_command(options)
+    # Snakemake's helpers, such as its scheduler's solver, live beside this interpreter.
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+    os.execve(command[0], command, os.environ | {"PATH": path})
+
+
+@main.command()
+@click.argument("folder", type=Path)
+@_model
+@click.option("--add", is_flag=True, help="Add to the model's speakers and recordings.")
+@click.option("--replace", is_flag=True, help="Overwrite an existing model file.")
+@click.option("--system", help="FUSED (the default), ML, MAP, FUZZY-MAP, ALPHA or UBM.")
+@click.option(
+    "--mixtures", type=click.IntRange(1, 4096), help="For the papers' systems.  [default: 32]"
+)
+@click.option(
+    "--compact", is_flag=True, help="Keep no features: smaller, but speakers cannot change."
+)
+@_false_accept
+@_channel
+def enroll(
+    folder: Path,
+    model: Path,
+    add: bool,
+    replace: bool,
+    compact: bool,
+    channel: int | None,
+    **settings: Any,
+) -> None:
+    """Learn the voices in FOLDER, which has one subfolder of recordings a speaker."""
+    from voxmix.tool.recognizer import Recognizer
+
+    given = {name: value for name, value in settings.items() if value is not None}
+    if add and (given or replace):
+        raise InputError(
+            "--add keeps the model's own settings. Leave out the others, or use --replace."
+        )
+    if model.exists() and not (add or replace):
+        raise InputError(
+            f"{model} exists. Use --add to add speakers to it, or --replace to start again."
+        )
+    if add:
+        recognizer = Recognizer.load(model).add(folder, channel=channel, progress=True)
+    else:
+        recognizer = Recognizer.enroll(folder, channel=channel, progress=True, **given)
+    _save(recognizer, model, compact)
+
+
+@main.command()
+@click.argument("speakers", nargs=-1, required=True)
+@_model
+def remove(speakers: tuple[str, ...], model: Path) -> None:
+    """Forget SPEAKERS."""
+    from voxmix.tool.recognizer import Recognizer
+
+    _save(Recognizer.load(model).remove(*speakers, progress=True), model, compact=False)
+
+
+def _save(recognizer: "Recognizer", model: Path, compact: bool) -> None:
+    recognizer.save(model, compact=compact)
+    click.echo(
+        f"Saved {model}: {recognizer.system}, speakers enrolled: {len(recognizer.speakers)}."
+    )
+    try:
+        recognizer.threshold()
+    except InputError as error:
+        click.echo(f"{error} Until then, identify needs --closed-set.", err=True)
+
+
+@main.command("speakers")
+@_model
+def list_speakers(model: Path) -> None:
+    """List the enrolled speakers."""
+    from voxmix.tool.recognizer import Recognizer
+
+    click.echo("\n".join(Recognizer.load(model).speakers))
+
+
+@main.command()
+@click.argument("audio", nargs=-1, required=True)
+@_model
+@_format
+@click.option(
+    "--top", type=click.IntRange(1), default=3, show_default=True, help="Candidates to show."
+)
+@_false_accept
+@click.option("--closed-set", is_flag=True, help='Name the best candidate; never say "unknown".')
+@click.option(
+    "--priors", type=Path, metavar="CSV", help="Who speaks how often: columns speaker, prior."
+)
+@_channel
+def identify(
+    audio: tuple[str, ...], model: Path, style: str, priors: Path | None, **settings: Any
+) -> None:
+    """Say who speaks in each AUDIO file, or in each file of a folder. A stranger is "unknown"."""
+    from voxmix.corpus.manifest import read_priors
+    from voxmix.tool.output import print_identifications
+    from voxmix.tool.recognizer import Recognizer
+
+    paths, shares = list(_files(audio)), read_priors(priors) if priors else None
+    answers = Recognizer.load(model).identify_many(paths, priors=shares, progress=True, **settings)
+    print_identifications(paths, answers, style)
+    errors = [each for each in answers if isinstance(each, InputError)]
+    for error in errors:
+        click.echo(f"Error: {error}", err=True)
+    if errors:
+        sys.exit(BAD_INPUT if len(errors) == len(answers) else SOME_FILES_FAILED)
+
+
+def _files(arguments: tuple[str, ...]) -> Iterator[str]:
+    from voxmix.corpus.folders import audio_files
+
+    for argument in arguments:
+        if not Path(argument).is_dir():
+            yield argument
+        elif found := [path for _, path in audio_files(Path(argument))]:
+            yield from found
+        else:
+            raise InputError(f"{argument} holds no recordings. Give audio files or their folder.")
+
+
+@main.command()
+@click.argument("audio")
+@click.option("--speaker", required=True, metavar="NAME", help="Who the voice is claimed to be.")
+@_model
+@_format
+@_false_accept
+@_channel
+def verify(audio: str, speaker: str, model: Path, style: str, **settings: Any) -> None:
+    """Check that AUDIO is the claimed speaker. Exits with 0 if so, and with 1 if not."""
+    from voxmix.tool.output import print_verification
+    from voxmix.tool.recognizer import Recognizer
+
+    answer = Recognizer.load(model).verify(audio, speaker, **settings)
+    print_verification(audio, answer, style)
+    sys.exit(0 if answer.accepted else REJECTED)

@@ -1,0 +1,168 @@
+"""The model file: a zip of NumPy arrays and one JSON header. docs/model-file.md has the format."""
+
+import json
+import os
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxmix.errors import InputError
+from voxmix.features.speech import Speech
+from voxmix.files import write_arrays
+from voxmix.recognition.decision import Confidence
+from voxmix.recognition.enrolment import Arrays
+from voxmix.settings import System
+
+FORMAT, VERSION = "voxmix-model", 1
+Enrolment = Mapping[str, list[list[Speech]]]  # Speaker, then recording, then stream.
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """All that is needed to score."""
+
+    system: System
+    speakers: list[str]
+    arrays: list[Arrays]  # One for each stream.
+    confidence: Confidence
+    priors: list[float] | None
+    false_accept: float
+
+
+def write_model(path: FilePath, trained: Trained, enrolment: Enrolment | None) -> None:
+    header: dict[str, Any] = {
+        "format": FORMAT,
+        "version": VERSION,
+        "system": asdict(trained.system),
+        "speakers": trained.speakers,
+        "confidence": trained.confidence.to_dict(),
+        "priors": trained.priors,
+        "false_accept": trained.false_accept,
+        "recordings": None,
+    }
+    arrays = {
+        f"stream{index}/{name}": array
+        for index, stream in enumerate(trained.arrays)
+        for name, array in stream.items()
+    }
+    if enrolment:
+        recordings = [(name, each) for name in trained.speakers for each in enrolment[name]]
+        header["recordings"] = [
+            [name, each[0].seconds, each[0].session, [len(speech.frames) for speech in each]]
+            for name, each in recordings
+        ]
+        for index in range(len(trained.arrays)):
+            frames = [each[index].frames for _, each in recordings]
+            arrays[f"enrolment{index}"] = np.concatenate(frames, dtype=np.float16)
+    try:
+        write_arrays(
+            path, {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
+        )
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written ({error.strerror}). Choose another place."
+        ) from None
+
+
+@contextmanager
+def _opened(path: FilePath) -> Iterator[tuple[dict[str, Any], Any]]:
+    try:
+        with (
+            Path(path).open("rb") as file,
+            np.lib.npyio.NpzFile(file, allow_pickle=False) as archive,
+        ):
+            if (
+                sum(member.file_size for member in archive.zip.infolist())
+                > 20 * Path(path).stat().st_size
+            ):
+                raise ValueError("it unpacks to far more than any model")
+            header = json.loads(archive["header"].tobytes())
+            if header["format"] != FORMAT:
+                raise ValueError("it has another format")
+            if header["version"] > VERSION:
+                raise InputError(
+                    f"{path} has format version {header['version']}, newer than the {VERSION} that "
+                    "this voxmix reads. Upgrade voxmix."
+                )
+            yield header, archive
+    except InputError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(
+            f"{path} cannot be read ({error.strerror}). Check the model's path."
+        ) from None
+    except (
+        zipfile.BadZipFile,
+        ValueError,
+        LookupError,
+        TypeError,
+        OSError,
+        EOFError,
+        RuntimeError,
+        MemoryError,
+    ):
+        raise InputError(
+            f"{path} is damaged or is not a voxmix model. Restore it, or enrol the speakers again."
+        ) from None
+
+
+def read_model(path: FilePath) -> Trained:
+    with _opened(path) as (header, archive):
+        system = System.from_dict(header["system"])
+        arrays = [
+            {
+                name.split("/")[1]: archive[name]
+                for name in archive
+                if name.startswith(f"stream{index}/")
+            }
+            for index in range(len(system.streams))
+        ]
+        for stream, parts in zip(system.streams, arrays, strict=True):
+            shape = (len(header["speakers"]), stream.model.components, stream.front_end.values)
+            _check_arrays(parts, stream.model.kind, shape)
+        confidence = Confidence.from_dict(header["confidence"])
+        return Trained(
+            system, header["speakers"], arrays, confidence, header["priors"], header["false_accept"]
+        )
+
+
+def _check_arrays(arrays: Arrays, kind: str, shape: tuple[int, int, int]) -> None:
+    """The kernels check no bounds, so nothing of the wrong shape may reach them."""
+    own = {"weights": shape[:2], "means": shape, "variances": shape}
+    shared = {f"shared_{name}": each[1:] for name, each in own.items()}
+    size = shape[1] * shape[2]
+    vectors = {
+        "shared_centre": (size,),
+        "shared_whitening": (size, size),
+        "directions": (shape[0], size),
+    }
+    expected: dict[str, Any] = {"ubm": own | shared, "supervector": shared | vectors}.get(kind, own)  # type: ignore[assignment]
+    for name, wanted in expected.items():
+        if arrays[name].shape != wanted or not np.isfinite(arrays[name]).all():
+            raise ValueError(name)
+
+
+def read_enrolment(path: FilePath, trained: Trained) -> Enrolment | None:
+    """The features that `trained` came from, if the file keeps them."""
+    with _opened(path) as (header, archive):
+        if header["speakers"] != trained.speakers:
+            raise InputError(f"{path} has changed since it was loaded. Load it again.")
+        if header["recordings"] is None:
+            return None
+        edges = np.cumsum([counts for *_, counts in header["recordings"]], axis=0)[:-1].T
+        streams = [
+            np.split(archive[f"enrolment{index}"].astype(np.float32), ends)
+            for index, ends in enumerate(edges)
+        ]
+        enrolment: dict[str, list[list[Speech]]] = {name: [] for name in header["speakers"]}
+        for (name, seconds, session, _), *frames in zip(
+            header["recordings"], *streams, strict=True
+        ):
+            enrolment[name].append([Speech(each, seconds, session) for each in frames])
+        return enrolment

@@ -1,0 +1,78 @@
+"""Answers as a table for people, or as CSV or JSON for programs."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from tabulate import tabulate
+
+from voxmix.errors import InputError
+from voxmix.files import write_csv
+from voxmix.tool.listening import UNKNOWN
+
+if TYPE_CHECKING:
+    from voxmix.tool.recognizer import Identification, Verification
+
+
+def print_identifications(
+    paths: Sequence[str], answers: Sequence["Identification | InputError"], style: str
+) -> None:
+    """A file that failed keeps its row, with no speaker."""
+    records: list[dict[str, Any]] = [
+        {"path": path, "speaker": None, "candidates": [], "error": str(answer)}
+        if isinstance(answer, InputError)
+        else {"path": path, **asdict(answer), "speaker": answer.speaker or UNKNOWN, "error": None}
+        for path, answer in zip(paths, answers, strict=True)
+    ]
+    if style == "json":
+        print(json.dumps(records, indent=2))
+    elif style == "csv":
+        for record in records:
+            for rank, each in enumerate(record["candidates"], 1):
+                record.update(zip(_candidate_columns(rank), each.values(), strict=True))
+        ranks = range(1, max(len(record["candidates"]) for record in records) + 1)
+        columns = [column for rank in ranks for column in _candidate_columns(rank)]
+        write_csv(sys.stdout, ["path", "speaker", *columns, "error"], records)
+    else:
+        _print_table(
+            ["path", "speaker", "score", "closest enrolled"], list(map(_readable, records))
+        )
+
+
+def _candidate_columns(rank: int) -> list[str]:
+    return [f"candidate_{rank}", f"probability_{rank}", f"score_{rank}"]
+
+
+def _readable(record: dict[str, Any]) -> list[str]:
+    if record["error"]:
+        return [record["path"], "(error)", "", ""]
+    closest = ", ".join(
+        f"{each['speaker']} {each['probability']:.1%}" for each in record["candidates"]
+    )
+    return [record["path"], record["speaker"], f"{record['candidates'][0]['score']:.3f}", closest]
+
+
+def print_verification(path: str, answer: "Verification", style: str) -> None:
+    claim = answer.claim
+    record = {"path": path, "speaker": claim.speaker, "accepted": answer.accepted}
+    record |= {
+        "probability": claim.probability,
+        "score": claim.score,
+        "threshold": answer.threshold,
+    }
+    if style == "json":
+        print(json.dumps(record, indent=2))
+    elif style == "csv":
+        write_csv(sys.stdout, list(record), [record])
+    else:
+        verdict = "accepted" if answer.accepted else "rejected"
+        row = [path, claim.speaker, verdict, f"{claim.score:.3f}", f"{answer.threshold:.3f}"]
+        _print_table(["path", "speaker", "claim", "score", "threshold"], [row])
+
+
+def _print_table(headers: list[str], rows: list[list[str]]) -> None:
+    # A name must not be able to steer the terminal.
+    safe = [[cell if cell.isprintable() else ascii(cell) for cell in row] for row in rows]
+    print(tabulate(safe, headers, disable_numparse=True))

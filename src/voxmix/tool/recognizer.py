@@ -1,0 +1,239 @@
+"""Who is this? The library's interface to enrolment, identification and verification."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from voxmix import systems
+from voxmix.corpus.tables import tidy_name
+from voxmix.errors import InputError
+from voxmix.recognition.decision import Evidence, known_priors
+from voxmix.recognition.scoring import Scorer, collect, scorer
+from voxmix.recognition.strangers import FALSE_ACCEPT, check_rate
+from voxmix.tool.listening import (
+    Audio,
+    Heard,
+    Recordings,
+    in_groups,
+    listen,
+    read_speakers,
+    same_recording,
+)
+from voxmix.tool.modelfile import (
+    Enrolment,
+    FilePath,
+    Trained,
+    read_enrolment,
+    read_model,
+    write_model,
+)
+from voxmix.tool.training import in_parallel, train_system
+
+_FILES_A_TASK = 32
+
+
+@dataclass(frozen=True)
+class Candidate:
+    speaker: str
+    probability: float  # Calibrated, given that the voice is one of the enrolled speakers.
+    score: float  # The lead over the closest rivals, which the threshold applies to.
+
+
+@dataclass(frozen=True)
+class Identification:
+    speaker: str | None  # None for a stranger.
+    candidates: list[Candidate]  # The most probable first.
+
+
+@dataclass(frozen=True)
+class Verification:
+    accepted: bool
+    claim: Candidate
+    threshold: float
+
+
+class Recognizer:
+    """Enrolled speakers. Make one with `enroll` or `load`; `add` and `remove` return new ones."""
+
+    def __init__(self, trained: Trained, enrolment: Enrolment | Path) -> None:
+        self._trained, self._enrolment = trained, enrolment
+
+    @classmethod
+    def enroll(
+        cls,
+        recordings: Recordings,
+        system: str = "FUSED",
+        *,
+        mixtures: int = 32,
+        false_accept: float = FALSE_ACCEPT,
+        channel: int | None = None,
+        progress: bool = False,
+    ) -> Self:
+        """Train a system on a folder with one subfolder a speaker, or on names and their audio."""
+        built = systems.build(systems.define(system), {"components": mixtures})
+        check_rate(false_accept)
+        enrolment = read_speakers(recordings, built, channel, progress)
+        return cls(train_system(built, enrolment, false_accept, progress), enrolment)
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        return cls(read_model(path), Path(path).absolute())
+
+    def save(self, path: FilePath, *, compact: bool = False) -> None:
+        """Write the model file. A compact one omits the features that `add` and `remove` need."""
+        write_model(path, self._trained, None if compact else self._features())
+
+    @property
+    def speakers(self) -> list[str]:
+        return list(self._trained.speakers)
+
+    @property
+    def system(self) -> str:
+        return self._trained.system.name
+
+    def add(
+        self, recordings: Recordings, *, channel: int | None = None, progress: bool = False
+    ) -> Self:
+        """With these speakers too. New recordings of an enrolled speaker join the old ones."""
+        enrolment = dict(self._editable())
+        for name, new in read_speakers(recordings, self._trained.system, channel, progress).items():
+            old = enrolment.get(name, [])
+            enrolment[name] = old + [
+                each for each in new if not any(same_recording(each, one) for one in old)
+            ]
+        return self._retrained(enrolment, progress)
+
+    def remove(self, *speakers: str, progress: bool = False) -> Self:
+        """Without these speakers. Everything is trained again, so nothing of them remains."""
+        leaving = {self._trained.speakers[self._index(name)] for name in speakers}
+        enrolment = {name: own for name, own in self._editable().items() if name not in leaving}
+        if not enrolment:
+            raise InputError("That would remove every speaker. Delete the model file instead.")
+        return self._retrained(enrolment, progress)
+
+    def threshold(self, false_accept: float | None = None) -> float:
+        """The least score that names a speaker. Raises InputError if the data support none."""
+        rate = self._trained.false_accept if false_accept is None else false_accept
+        return self._trained.confidence.rehearsal.threshold(rate)
+
+    def identify(
+        self,
+        audio: Audio,
+        *,
+        top: int = 3,
+        closed_set: bool = False,
+        false_accept: float | None = None,
+        priors: Mapping[str, float] | None = None,
+        channel: int | None = None,
+    ) -> Identification:
+        """Name the speaker. With `closed_set`, the best candidate is named even if it is poor."""
+        [answer] = self.identify_many(
+            [audio],
+            top=top,
+            closed_set=closed_set,
+            false_accept=false_accept,
+            priors=priors,
+            channel=channel,
+        )
+        if isinstance(answer, InputError):
+            raise answer
+        return answer
+
+    def identify_many(
+        self,
+        audios: Sequence[Audio],
+        *,
+        top: int = 3,
+        closed_set: bool = False,
+        false_accept: float | None = None,
+        priors: Mapping[str, float] | None = None,
+        channel: int | None = None,
+        progress: bool = False,
+    ) -> list[Identification | InputError]:
+        """`identify` on all cores. A bad file's error takes the place of its answer."""
+        if top < 1:
+            raise InputError(f"top must be at least 1, not {top}.")
+        threshold = -np.inf if closed_set else self.threshold(false_accept)
+        shares = self._trained.priors if priors is None else known_priors(priors, self.speakers)
+        answer = partial(
+            self._answers, top, threshold, None if shares is None else np.array(shares)
+        )
+
+        def work(some: Sequence[Audio]) -> list[Identification | InputError]:
+            heard = (listen(each, self._trained.system, channel) for each in some)
+            return [each for group in in_groups(heard) for each in answer(group)]
+
+        tasks = [
+            partial(work, audios[at : at + _FILES_A_TASK])
+            for at in range(0, len(audios), _FILES_A_TASK)
+        ]
+        return [each for some in in_parallel(tasks, "Identifying", progress) for each in some]
+
+    def verify(
+        self,
+        audio: Audio,
+        speaker: str,
+        *,
+        false_accept: float | None = None,
+        channel: int | None = None,
+    ) -> Verification:
+        """Accept the claim exactly when `identify` would name that speaker."""
+        name = self._trained.speakers[self._index(speaker)]
+        answer = self.identify(
+            audio, top=len(self.speakers), false_accept=false_accept, channel=channel
+        )
+        claim = next(each for each in answer.candidates if each.speaker == name)
+        return Verification(answer.speaker == name, claim, self.threshold(false_accept))
+
+    @cached_property
+    def _scorers(self) -> list[Scorer]:
+        return list(map(scorer, self._trained.system.streams, self._trained.arrays))
+
+    def _answers(
+        self, top: int, threshold: float, priors: np.ndarray | None, heard: list[Heard]
+    ) -> Iterator[Identification | InputError]:
+        usable = [each for each in heard if not isinstance(each, InputError)]
+        streams = [
+            score([each[at].frames for each in usable]) for at, score in enumerate(self._scorers)
+        ]
+        scores = collect(streams, [each[0] for each in usable])
+        evidence = Evidence(self._trained.system, scores, self._trained.confidence.calibration)
+        orders = np.argsort(-evidence.discriminants(priors), axis=1, kind="stable")[:, :top]
+        rows = zip(orders, evidence.probabilities(priors), evidence.margins(), strict=True)
+        for each in heard:
+            if isinstance(each, InputError):
+                yield each
+                continue
+            order, probabilities, margins = next(rows)
+            names = self._trained.speakers
+            best = [Candidate(names[k], float(probabilities[k]), float(margins[k])) for k in order]
+            yield Identification(best[0].speaker if best[0].score >= threshold else None, best)
+
+    def _index(self, speaker: str) -> int:
+        if tidy_name(speaker) not in self._trained.speakers:
+            known = ", ".join(self.speakers[:10]) + ", ..." * (len(self.speakers) > 10)
+            raise InputError(f"{speaker!r} is not enrolled. The speakers are: {known}.")
+        return self._trained.speakers.index(tidy_name(speaker))
+
+    def _features(self) -> Enrolment | None:
+        if isinstance(self._enrolment, Path):
+            return read_enrolment(self._enrolment, self._trained)
+        return self._enrolment
+
+    def _editable(self) -> Enrolment:
+        if (enrolment := self._features()) is None:
+            raise InputError(
+                f"{self._enrolment} is compact: it keeps no enrolment features, so its speakers "
+                "cannot change. Enrol all the speakers again."
+            )
+        return enrolment
+
+    def _retrained(self, enrolment: Enrolment, progress: bool) -> Self:
+        trained = train_system(
+            self._trained.system, enrolment, self._trained.false_accept, progress
+        )
+        return type(self)(trained, enrolment)
