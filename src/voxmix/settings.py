@@ -7,6 +7,7 @@ from typing import Any
 from voxmix.errors import InputError
 
 AUTO = "auto"
+DEFAULT_FUZZINESS = 1.02
 FRAMES_PER_COMPONENT = 4  # The least enrolment: two a component, even when half is held out.
 
 
@@ -50,6 +51,7 @@ class Model:
     adapt: str | None = None  # "means" or "all".
     top_components: int | None = None
     shrinkage: float | None = None
+    segment_frames: int | None = None
 
     @property
     def pooled(self) -> bool:
@@ -109,6 +111,10 @@ class System:
     @staticmethod
     def from_dict(fields: dict[str, Any]) -> "System":
         return System(**fields | {"streams": tuple(map(Stream.from_dict, fields["streams"]))})
+
+    @property
+    def undecided(self) -> bool:
+        return self.prior_fuzziness == AUTO or any(each.model.undecided for each in self.streams)
 
     @property
     def needs_frame_scores(self) -> bool:

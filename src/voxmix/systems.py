@@ -8,15 +8,15 @@ from typing import Any
 import yaml
 
 from voxmix.errors import InputError
-from voxmix.settings import FrontEnd, Model, Stream, System
+from voxmix.settings import DEFAULT_FUZZINESS, FrontEnd, Model, Stream, System
 
 # The settings that each kind of model takes, with their defaults.
 _KIND_SETTINGS: dict[str, dict[str, Any]] = {
     "gmm": {},
-    "fuzzy": {"fuzziness": 1.02},
+    "fuzzy": {"fuzziness": DEFAULT_FUZZINESS},
     "alpha": {"alpha": -4, "alpha_constant": True},
     "ubm": {"relevance": 16, "adapt": "means", "top_components": 5},
-    "supervector": {"relevance": 16, "shrinkage": 1},
+    "supervector": {"relevance": 16, "shrinkage": 1, "segment_frames": 150},
 }
 _COMMON_SETTINGS = ("components", "max_iter", "tol", "variance_floor", "seed")
 _RULE_SETTINGS = ("prior_from", "prior_per")

@@ -11,8 +11,6 @@ from scipy.linalg import blas, cholesky, lapack
 
 from voxmix.models.density import Bank, Density
 
-SEGMENT_FRAMES = 150  # Enrolment is cut this short to show how a speaker varies.
-
 
 class Supervectors:
     """MAP-adapted means, in the background's standard deviations and scaled by its weights."""
@@ -29,18 +27,24 @@ class Supervectors:
         return vectors.reshape(len(utterances), self._scale.size)
 
 
-def _segments(frames: np.ndarray) -> list[np.ndarray]:
-    starts = range(0, max(len(frames) - SEGMENT_FRAMES * 2 // 3, 1), SEGMENT_FRAMES // 2)
-    return [frames[start : start + SEGMENT_FRAMES] for start in starts]
+def _segments(frames: np.ndarray, length: int) -> list[np.ndarray]:
+    """Overlapping stretches, short enough to show how a speaker varies."""
+    starts = range(0, max(len(frames) - length * 2 // 3, 1), length // 2)
+    return [frames[start : start + length] for start in starts]
 
 
 def fit_discriminant(
-    supervectors: Supervectors, speakers: Iterable[Sequence[np.ndarray]], shrinkage: float
+    supervectors: Supervectors,
+    speakers: Iterable[Sequence[np.ndarray]],
+    shrinkage: float,
+    segment_frames: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The centre, the matrix that whitens within-speaker scatter, and each speaker's direction."""
     scatter, centroids = None, []
     for utterances in speakers:
-        vectors = supervectors([segment for frames in utterances for segment in _segments(frames)])
+        vectors = supervectors(
+            [segment for frames in utterances for segment in _segments(frames, segment_frames)]
+        )
         centroids.append(vectors.mean(axis=0))
         residuals = (vectors - centroids[-1]).T
         scatter = blas.ssyrk(1, residuals, beta=1, c=scatter, lower=True, overwrite_c=True)

@@ -80,7 +80,8 @@ def train_together(
     assert model.relevance is not None
     if model.kind == "supervector":
         supervectors = Supervectors(background, model.relevance)
-        fitted = fit_discriminant(supervectors, speakers(), model.shrinkage or 1)
+        assert model.shrinkage and model.segment_frames
+        fitted = fit_discriminant(supervectors, speakers(), model.shrinkage, model.segment_frames)
         return arrays | dict(
             zip(("shared_centre", "shared_whitening", "directions"), fitted, strict=True)
         )

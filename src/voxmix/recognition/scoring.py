@@ -16,7 +16,7 @@ from voxmix.settings import Model, Stream
 Scorer = Callable[[Utterances], np.ndarray]
 _FRAMES_AT_ONCE = 2048
 _UTTERANCES_AT_ONCE = 256
-_LONGEST_PART = 800
+_LONGEST_PART = 5  # In segments.
 
 
 def frame_scorer(model: Model, arrays: Arrays) -> Bank | AdaptedBank:
@@ -28,8 +28,9 @@ def frame_scorer(model: Model, arrays: Arrays) -> Bank | AdaptedBank:
 def scorer(stream: Stream, arrays: Arrays) -> Scorer:
     """A function from utterances to (utterances, speakers): the mean frame score, or a cosine."""
     if stream.model.kind == "supervector":
-        supervectors = Supervectors(background_density(arrays), stream.model.relevance or 0)
-        return partial(_cosines, supervectors, arrays)
+        assert stream.model.relevance and stream.model.segment_frames
+        supervectors = Supervectors(background_density(arrays), stream.model.relevance)
+        return partial(_cosines, supervectors, arrays, _LONGEST_PART * stream.model.segment_frames)
     return partial(_frame_means, frame_scorer(stream.model, arrays), stream.robust)
 
 
@@ -37,11 +38,13 @@ def _slices(length: int, size: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, length, size))
 
 
-def _cosines(supervectors: Supervectors, arrays: Arrays, utterances: Utterances) -> np.ndarray:
+def _cosines(
+    supervectors: Supervectors, arrays: Arrays, longest: int, utterances: Utterances
+) -> np.ndarray:
     scores = np.empty((len(utterances), len(arrays["directions"])), np.float32)
     for part in _slices(len(utterances), _UTTERANCES_AT_ONCE):
         # A cosine grows with length, so long speech is averaged over parts of the calibrated size.
-        split = [np.array_split(each, len(each) // _LONGEST_PART + 1) for each in utterances[part]]
+        split = [np.array_split(each, len(each) // longest + 1) for each in utterances[part]]
         counts = np.array([len(parts) for parts in split])
         vectors = supervectors([frames for parts in split for frames in parts])
         found = directions(vectors, arrays["shared_centre"], arrays["shared_whitening"])

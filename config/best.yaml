@@ -1,0 +1,11 @@
+# The most accurate system beside the usual ones, with verification and calibration.
+name: best
+corpus: {layout: speechocean762, speakers: 138}
+mixtures: [32]
+systems: [ML, UBM, FUSED]
+verification: true
+traffic: {seconds: 0.5, skew: 1}
+sweeps:
+  - name: seeds
+    systems: [ML, UBM, {name: UBM-ALL, like: UBM, adapt: all}, FUSED]
+    vary: {condition: [clean, telephone], seed: [0, 1, 2, 3, 4]}

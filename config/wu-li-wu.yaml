@@ -1,0 +1,20 @@
+# Wu, Li and Wu's claim, that the α-GMM beats the GMM and most of all on telephone speech.
+name: wu-li-wu
+corpus: {layout: speechocean762, speakers: 138}
+mixtures: [32]
+systems: [ML, ALPHA]
+alpha: auto
+sweeps:
+  - name: conditions
+    vary:
+      condition: [clean, telephone, telephone-test]
+      normalize: [none, variance]
+      seed: [0, 1, 2, 3, 4]
+  - name: alpha
+    systems: [ALPHA] # α = -1 is the GMM.
+    vary:
+      alpha: [-8, -4, -2, -1, 0]
+      condition: [clean, telephone, telephone-test]
+      normalize: [none, variance]
+  - name: snr
+    vary: {snr_db: [0, 10, 20, 30, 40], condition: [white]}

@@ -1,0 +1,89 @@
+"""A study's configuration: completed from the schema, and checked before any job."""
+
+import copy
+import difflib
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+
+from voxmix.errors import InputError, listing
+from voxmix.pipeline.home import HOME
+
+Config = dict[str, Any]
+_WORDS = {"true": True, "false": False, "null": None}
+
+
+def _read_yaml(relative: str) -> Config:
+    return yaml.safe_load((HOME / relative).read_text(encoding="utf-8"))
+
+
+def resolve(given: Mapping[str, Any]) -> Config:
+    """Settings with every default filled in. Only a study that names no corpus builds on the demo."""
+    schema = _read_yaml("workflow/schemas/config.schema.yaml")
+    config = _complete(
+        {**({} if "corpus" in given else _read_yaml("config/config.yaml")), **given}, schema
+    )
+    errors = Draft202012Validator(schema).iter_errors(config)
+    if problems := [line for error in errors for line in _describe(error)]:
+        raise InputError(
+            listing("The configuration cannot be used (see config/README.md):", problems)
+        )
+    return config
+
+
+def _complete(value: Any, schema: Mapping[str, Any]) -> Any:
+    """Fill in defaults, and give text the type it was meant as.
+
+    Snakemake's --config leaves nested numbers as text, and so does YAML with 1e-3.
+    """
+    types = schema.get("type", [])
+    if isinstance(value, dict) and "object" in types:
+        known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
+        given = {key: each for key, each in value.items() if each is not None or key not in known}
+        defaults = {key: each["default"] for key, each in known.items() if "default" in each}
+        merged = given | copy.deepcopy({key: defaults[key] for key in defaults if key not in given})
+        return {str(key): _complete(each, known.get(key, other)) for key, each in merged.items()}
+    if types == "array":
+        return [
+            _complete(each, schema["items"])
+            for each in (value if isinstance(value, list) else [value])
+        ]
+    if isinstance(value, str) and "enum" in schema:
+        return value.lower()
+    if (
+        isinstance(value, str)
+        and ("boolean" in types or "null" in types)
+        and value.lower() in _WORDS
+    ):
+        return _WORDS[value.lower()]
+    if type(value) in (str, float) and ("number" in types or "integer" in types):
+        return _number(value)
+    return value
+
+
+def _number(value: str | float) -> str | float:
+    try:
+        number = float(value)
+    except ValueError:
+        return str(value).lower()
+    if not math.isfinite(number):
+        return str(value)
+    return int(number) if number.is_integer() else number
+
+
+def _describe(error: ValidationError) -> Iterator[str]:
+    path = [str(part) for part in error.absolute_path]
+    schema: Any = error.schema
+    if error.validator == "additionalProperties":
+        instance: Any = error.instance
+        for key in instance.keys() - schema["properties"].keys():
+            close = difflib.get_close_matches(key.lower(), schema["properties"], 1)
+            remedy = f"Did you mean {close[0]}?" if close else "Remove it."
+            yield f"{'.'.join([*path, key])} is not a setting. {remedy}"
+    elif error.validator == "type" and error.validator_value == "string":
+        yield f"{'.'.join(path)}: {error.message}. Put it in quotes."
+    else:
+        yield f"{'.'.join(path) or 'The study'}: {error.message}. {schema.get('description', '')}"
