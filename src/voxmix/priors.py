@@ -12,6 +12,7 @@ from voxmix.models.density import check_fuzziness, padded
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 1000
 FRAME_BUDGET = 100_000  # Enrolment frames, over all speakers, that an estimate uses by default.
+_HISTORY = 4
 _IMPOSSIBLE = -1e30
 Block = tuple[np.ndarray, int]  # Scores of shape (speakers, padded frames), and the real frames.
 
@@ -75,14 +76,34 @@ def estimate(
     tol: float = TOLERANCE,
 ) -> np.ndarray:
     """Priors of the rows `speakers`, from a random start. Each pass calls `blocks`, which may stream."""
-    priors = rng.uniform(0.5, 1.5, len(speakers))
-    priors /= priors.sum()
-    for _ in range(MAX_ITERATIONS):
+
+    def update(priors: np.ndarray) -> np.ndarray:
         counts = np.zeros(len(speakers))
         log_priors = np.log(np.maximum(priors, 1e-300)).astype(np.float32)
         for scores, frames in blocks():
             kernels.count_speakers(scores, frames, speakers, log_priors, fuzziness or 0.0, counts)
-        previous, priors = priors, counts / counts.sum()
-        if np.abs(priors - previous).max() < tol:
+        return counts / counts.sum()
+
+    start = rng.uniform(0.5, 1.5, len(speakers))
+    return _fixed_point(update, start / start.sum(), tol)
+
+
+def _fixed_point(
+    update: Callable[[np.ndarray], np.ndarray], priors: np.ndarray, tol: float
+) -> np.ndarray:
+    """Update until the change is under `tol`, extrapolating from the last few (Anderson, 1965)."""
+    updates: list[np.ndarray] = []
+    changes: list[np.ndarray] = []
+    for _ in range(MAX_ITERATIONS):
+        updated = update(priors)
+        change = updated - priors
+        if np.abs(change).max() < tol:
             break
-    return priors
+        if changes and np.linalg.norm(change) > np.linalg.norm(changes[-1]):
+            updates, changes = [], []  # The extrapolation overshot: start it afresh.
+        updates, changes = [*updates[-_HISTORY:], updated], [*changes[-_HISTORY:], change]
+        mix = np.linalg.lstsq(np.diff(changes, axis=0).T, change, rcond=1e-6)[0]
+        # No prior may fall far in one step, since one near zero would take long to recover.
+        priors = np.maximum(updated - mix @ np.diff(updates, axis=0), updated / 4)
+        priors /= priors.sum()
+    return updated

@@ -103,14 +103,14 @@ def _lines(axes: Axes, groups: dict[str, Rows], x: str, y: str, marks: int = 1) 
     return handles
 
 
-def _system_lines(axes: Axes, rows: Rows, x: str, y: str, marks: int = 1) -> None:
+def _system_lines(axes: Axes, rows: Rows, x: str, y: str, corner: Any, marks: int = 1) -> None:
     groups = _grouped(rows, lambda row: row["system"].replace("FUZZY-MAP", "FUZZY MAP"))
-    axes.legend(_lines(axes, groups, x, y, marks), list(groups))
+    axes.legend(_lines(axes, groups, x, y, marks), list(groups), loc=corner)
 
 
 def error_rates(rows: Rows, title: str) -> Figure:
     figure, axes = _canvas(title, f"Number of speakers ({_INTERVALS})", _ERROR)
-    _system_lines(axes, rows, "speakers", "error_percent")
+    _system_lines(axes, rows, "speakers", "error_percent", "upper left")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.set(xlim=(0, None), ylim=(0, None))
     return figure
@@ -126,7 +126,7 @@ def det(rows: Rows, title: str) -> Figure:
         row | {"x": deviate(row["false_accept_percent"]), "y": deviate(row["miss_percent"])}
         for row in rows
     ]
-    _system_lines(axes, rows, "x", "y", marks=12)
+    _system_lines(axes, rows, "x", "y", "upper right", marks=12)
     ticks = [0.01, 0.1, 1, 5, 20, 50]
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks(list(map(deviate, ticks)), [f"{tick:g}" for tick in ticks])
@@ -138,7 +138,7 @@ def open_set(rows: Rows, title: str) -> Figure:
     figure, axes = _canvas(
         title, "Strangers' utterances accepted (%)", "Known utterances named rightly (%)"
     )
-    _system_lines(axes, rows, "false_accept_percent", "named_rightly_percent", marks=8)
+    _system_lines(axes, rows, "false_accept_percent", "named_rightly_percent", "lower right", marks=8)
     axes.set(xlim=(0, 50), ylim=(0, 102))
     return figure
 
@@ -146,7 +146,7 @@ def open_set(rows: Rows, title: str) -> Figure:
 def reliability(rows: Rows, title: str) -> Figure:
     figure, axes = _canvas(title, "Claimed probability (%); numbers are utterances", "Right (%)")
     axes.plot([0, 100], [0, 100], color="0.6", linewidth=0.8)
-    _system_lines(axes, rows, "claimed_percent", "right_percent")
+    _system_lines(axes, rows, "claimed_percent", "right_percent", "upper left")
     for row in rows:
         point = (row["claimed_percent"], row["right_percent"])
         axes.annotate(str(row["trials"]), point, (5, -9), textcoords="offset points", fontsize=6)
