@@ -39,6 +39,13 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _FLOATS)
 
 
+def aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """A float32 matrix that starts on a cache line, so that no load of lanes straddles two."""
+    space = np.zeros(rows * columns + WIDTH, np.float32)
+    start = -space.ctypes.data % (4 * WIDTH) // 4
+    return space[start : start + rows * columns].reshape(rows, columns)
+
+
 def given(dimensions: int, dtype: Any = types.float32) -> types.Array:
     """The type of a contiguous array that a kernel only reads."""
     return types.Array(dtype, dimensions, "C", readonly=True)
@@ -104,6 +111,11 @@ def _emit_total(builder: Any, x: Any) -> Any:
     return builder.extract_element(x, ir.IntType(32)(0))
 
 
+def _emit_greater_bits(builder: Any, x: Any, y: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered(">", x, y), ir.IntType(WIDTH))
+    return builder.zext(bits, ir.IntType(64))
+
+
 def _emit_add_exponent(builder: Any, x: Any, whole: Any) -> Any:
     exponent = builder.shl(builder.fptosi(whole, _INTEGERS), _INTEGERS([23] * WIDTH))
     return builder.bitcast(builder.add(builder.bitcast(x, _INTEGERS), exponent), _FLOATS)
@@ -119,9 +131,9 @@ splat = _lanewise(lambda _, x: x)
 fma = _lanewise(lambda b, x, y, z: _llvm(b, "fmuladd", x, y, z))
 sqrt = _lanewise(lambda b, x: _llvm(b, "sqrt", x))
 maximum = _lanewise(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
-minimum = _lanewise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
 is_less = _lanewise(lambda b, x, y: b.uitofp(b.fcmp_ordered("<", x, y), _FLOATS))
 total = _lanewise(_emit_total, types.float32)
+greater_bits = _lanewise(_emit_greater_bits, types.uint64)  # Bit i is set where x[i] > y[i].
 _round = _lanewise(lambda b, x: _llvm(b, "rint", x))
 _add_exponent = _lanewise(_emit_add_exponent)
 _nearest_exponent = _lanewise(_emit_nearest_exponent)
@@ -146,6 +158,12 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(array_type)(context, builder, values[0])
     first = cgutils.get_item_pointer(context, builder, array_type, array, values[1:3])
     return builder.bitcast(first, _FLOATS.as_pointer())
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return types.uint64(types.uint64), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
 
 
 @intrinsic

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxmix.models import kernels
-from voxmix.models.density import Bank, Density, as_frames, padded
+from voxmix.models.density import Bank, Density, as_frames, padded, statistics
+from voxmix.simd import aligned_zeros
 
 
 def adapt(
@@ -19,7 +20,7 @@ def adapt(
     variance_floor: float,
 ) -> Density:
     """Move each component towards the frames by n / (n + relevance), where n is its count."""
-    sums = Bank([background]).statistics(frames)
+    sums = statistics(background, frames)
     mass = sums.counts[:, None] + relevance
     shift = sums.first / mass
     if means_only:
@@ -39,7 +40,7 @@ class AdaptedBank:
         self._top = min(top, len(background.weights))
 
         def across_lanes(rows: list[np.ndarray]) -> np.ndarray:
-            table = np.zeros((rows[0].size, padded(len(rows))), np.float32)
+            table = aligned_zeros(rows[0].size, padded(len(rows)))
             table[:, : len(rows)] = np.reshape(rows, (len(rows), -1)).T
             return table
 
@@ -47,7 +48,7 @@ class AdaptedBank:
         self._tables = (
             across_lanes([each.variances**-0.5 for each in speakers]),
             across_lanes([(centre - each.means) * each.variances**-0.5 for each in speakers]),
-            across_lanes([each.log2_heights() for each in speakers]),
+            across_lanes([Bank([each]).constants[0] for each in speakers]),
         )
 
     def __len__(self) -> int:
@@ -56,7 +57,7 @@ class AdaptedBank:
     def score(self, frames: np.ndarray) -> np.ndarray:
         """Log-likelihoods of shape (models, frames)."""
         bank = self._background
-        frames = as_frames(frames, bank.values)
+        frames = as_frames(frames, len(bank.centre))
         scores = np.empty((len(frames), padded(self._count)), np.float32)
         kernels.score_top(
             frames, bank.centre, bank.affine[0], bank.constants[0], *self._tables, self._top, scores

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 
 from voxmix.errors import InputError
 from voxmix.models import kernels
-from voxmix.simd import WIDTH
+from voxmix.simd import WIDTH, aligned_zeros
 
 LARGEST_VALUE = 1e12  # Its square, over the smallest variance, still fits in float32.
 MAX_FUZZINESS = 5  # Memberships are all but equal well below it.
-_ABSENT = -1e30  # The log weight of a component that only pads a group.
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,16 @@ class Density:
     beta: float = 1.0
     log_constant: float = 0.0
 
-    def log2_heights(self) -> np.ndarray:
-        """log2(w N^β) of each component at its own mean."""
-        log_normaliser = -0.5 * np.log2(2 * np.pi * self.variances, dtype=float).sum(axis=1)
-        return np.log2(np.maximum(self.weights, 1e-300, dtype=float)) + self.beta * log_normaliser
+    def pack(self, centre: np.ndarray, affine: np.ndarray, constants: np.ndarray) -> None:
+        """Fill arrays from `_blank` with the layout that the kernels read."""
+        parts = [np.ascontiguousarray(each, float) for each in (self.weights, self.means, self.variances)]
+        if not parts[1].shape == parts[2].shape == (len(parts[0]), len(centre)):
+            raise InputError("Every model needs a mean and a variance for each weight and each value of a frame.")
+        kernels.pack(*parts, self.beta, centre, affine, constants)
+
+    def centre(self) -> np.ndarray:
+        """Subtracted from the frames, so that an offset costs float32 no digits."""
+        return (self.weights @ self.means).astype(np.float32)
 
     @staticmethod
     def average(densities: Sequence["Density"]) -> "Density":
@@ -75,28 +80,23 @@ def padded(length: int, multiple: int = WIDTH) -> int:
     return -(-length // multiple) * multiple
 
 
+def _blank(models: int, components: int, values: int) -> tuple[np.ndarray, np.ndarray]:
+    groups = -(-components // kernels.GROUP)
+    affine = np.empty((models, groups, values, 2 * kernels.GROUP), np.float32)
+    return affine, np.empty((models, groups * kernels.GROUP), np.float32)
+
+
 class Bank:
     """Several densities, laid out once so that they can score any number of frames together."""
 
     def __init__(self, densities: Sequence[Density]) -> None:
-        if len({density.means.shape[1] for density in densities}) != 1:
-            raise InputError("Give at least one model, all with the same number of values a frame.")
-        self.values = densities[0].means.shape[1]
-        components = padded(max(len(density.weights) for density in densities), kernels.GROUP)
-        shape = (len(densities), components, self.values)
-        means, scales = np.zeros(shape), np.ones(shape)
-        self.constants = np.full(shape[:2], _ABSENT, np.float32)
-        self.centre = (densities[0].weights @ densities[0].means).astype(np.float32)
-        for k, density in enumerate(densities):
-            used = len(density.weights)
-            means[k, :used] = density.means - self.centre
-            scales[k, :used] = 1 / np.sqrt(density.variances)
-            self.constants[k, :used] = density.log2_heights()
-        self._means = means
-        # affine[model, group, value] holds the group's four scales, then its four shifts.
-        grouped = (len(densities), -1, kernels.GROUP, self.values)
-        affine = np.concatenate([scales.reshape(grouped), (-means * scales).reshape(grouped)], 2)
-        self.affine = np.ascontiguousarray(affine.swapaxes(2, 3), dtype=np.float32)
+        if not densities:
+            raise InputError("Give at least one model.")
+        self.centre = densities[0].centre()
+        components = max(len(density.weights) for density in densities)
+        self.affine, self.constants = _blank(len(densities), components, len(self.centre))
+        for density, affine, constants in zip(densities, self.affine, self.constants, strict=True):
+            density.pack(self.centre, affine, constants)
         self._betas = np.array([density.beta for density in densities], np.float32)
         self._offsets = np.array([density.log_constant for density in densities], np.float32)
 
@@ -105,22 +105,37 @@ class Bank:
 
     def score(self, frames: ArrayLike) -> np.ndarray:
         """Log-likelihoods of shape (models, frames)."""
-        frames = as_frames(frames, self.values)
+        frames = as_frames(frames, len(self.centre))
         scores = np.empty((len(self), padded(len(frames))), np.float32)
-        kernels.score(
-            frames, self.centre, self.affine, self.constants, self._betas, self._offsets, scores
-        )
+        kernels.score(frames, self.centre, self.affine, self.constants, self._betas, self._offsets, scores)
         return scores[:, : len(frames)]
 
-    def statistics(self, frames: np.ndarray, fuzziness: float | None = None) -> Statistics:
-        """The E step of the first density over frames that `as_frames` has checked."""
-        components = int(np.sum(self.constants[0] > _ABSENT / 2))
-        means = np.zeros((components, padded(self.values)), np.float32)
-        means[:, : self.values] = self._means[0, :components]
-        counts, moments = np.zeros(components), np.zeros((2 * components, means.shape[1]))
+
+class Sample:
+    """Checked frames, laid out once for any number of E steps."""
+
+    def __init__(self, frames: np.ndarray, centre: np.ndarray) -> None:
+        self._centre, (count, values) = centre, frames.shape
+        self._tiles = aligned_zeros(padded(count) // WIDTH * values, WIDTH)
+        kernels.transpose(frames, centre, self._tiles)
+        self._rows = aligned_zeros(count, padded(values, 2 * WIDTH))
+        np.subtract(frames, centre, out=self._rows[:, :values])
+
+    def statistics(self, density: Density, fuzziness: float | None = None) -> Statistics:
+        """The E step."""
+        (count, width), (components, values) = self._rows.shape, density.means.shape
+        [affine], [constants] = _blank(1, components, values)
+        density.pack(self._centre, affine, constants)
+        means = np.zeros((components, width), np.float32)
+        means[:, :values] = density.means - self._centre
+        counts, moments = np.zeros(components), np.zeros((2 * components, width))
         objective, floored = kernels.accumulate(
-            *(frames, self.centre, self.affine[0], self.constants[0], means),
-            *(self._betas[0], fuzziness or 0.0, counts, moments),
+            self._tiles, self._rows, affine, constants, means, density.beta, fuzziness or 0.0, counts, moments
         )
-        first, second = moments[::2, : self.values], moments[1::2, : self.values]
-        return Statistics(counts, first, second, objective / len(frames), floored / len(frames))
+        first, second = moments[::2, :values], moments[1::2, :values]
+        return Statistics(counts, first, second, objective / count, floored / count)
+
+
+def statistics(density: Density, frames: np.ndarray) -> Statistics:
+    """One E step."""
+    return Sample(as_frames(frames, density.means.shape[1]), density.centre()).statistics(density)

@@ -17,10 +17,12 @@ from voxmix.simd import (
     filled,
     fma,
     given,
+    greater_bits,
     is_less,
     kernel,
     load,
     log2,
+    lowest_bit,
     maximum,
     splat,
     step,
@@ -31,7 +33,11 @@ from voxmix.simd import (
 GROUP = 4  # Components whose sums fit in the registers together.
 TILE = 128  # Frames that stay in the first-level cache while the models pass over them.
 DISTANCE_FLOOR = 1e-6
-_NEGLIGIBLE = 1e-7  # Of a frame's largest weight. Most are below it, and their moments are skipped.
+_NEGLIGIBLE = 1e-6  # Of a frame's largest weight. Most are below it, and their moments are skipped.
+ABSENT = -1e30
+_RUN = 64  # Frames whose memberships fit in the bits of one integer.
+_FLOAT32_FRAMES = 1024  # Sums move on to float64 this often.
+_LANE_NUMBERS = np.arange(WIDTH, dtype=np.float32)[None]
 Array = np.ndarray
 
 
@@ -52,17 +58,43 @@ def _add_square(distance: Any, x: Any, scale: float, shift: float) -> Any:
     return fma(standardised, standardised, distance)
 
 
+@kernel(
+    *(given(1, types.float64), given(2, types.float64), given(2, types.float64), types.float64),
+    *(given(1), filled(3), filled(1)),
+)
+def pack(
+    weights: Array, means: Array, variances: Array, beta: float, centre: Array, affine: Array, constants: Array
+) -> None:
+    """Lay out one mixture.
+
+    `affine[group, d]` holds the scales, then the shifts, that standardise value d for a group of
+    components. `constants` holds log2(w N^β) at each mean, and is ABSENT where a group is padded.
+    """
+    affine[:] = 0
+    constants[:] = ABSENT
+    for i in range(len(weights)):
+        log_volume, volume = 0.0, 1.0
+        for d in range(means.shape[1]):
+            scale = 1 / np.sqrt(variances[i, d])
+            affine[i // GROUP, d, i % GROUP] = scale
+            affine[i // GROUP, d, i % GROUP + GROUP] = (centre[d] - means[i, d]) * scale
+            volume *= 2 * np.pi * variances[i, d]
+            if d % 8 == 7:  # One logarithm for several factors, before their product can overflow.
+                log_volume, volume = log_volume + np.log2(volume), 1.0
+        constants[i] = np.log2(max(weights[i], 1e-300)) - beta * (log_volume + np.log2(volume)) / 2
+
+
 @step
 def _component_terms(
-    tile: Array, block: int, affine: Array, constants: Array, gain: float, terms: Array
+    tiles: Array, block: int, affine: Array, constants: Array, gain: float, terms: Array, column: int
 ) -> Any:
-    """Fill `terms` with TP (13) for one block of frames, and return the largest."""
+    """Put TP (13) for one block of frames in `terms` at `column`, and return the largest."""
     values = affine.shape[1]
     peak = splat(-np.inf)
     for group in range(affine.shape[0]):
         a = b = c = e = splat(0.0)
         for d in range(values):
-            x = load(tile, block * values + d, 0)
+            x = load(tiles, block * values + d, 0)
             a = _add_square(a, x, affine[group, d, 0], affine[group, d, 4])
             b = _add_square(b, x, affine[group, d, 1], affine[group, d, 5])
             c = _add_square(c, x, affine[group, d, 2], affine[group, d, 6])
@@ -70,66 +102,61 @@ def _component_terms(
         row = group * GROUP
         for distance in (a, b, c, e):
             term = fma(distance, gain, constants[row])
-            store(terms, row, 0, term)
+            store(terms, row, column, term)
             peak = maximum(peak, term)
             row += 1
     return peak
 
 
 @step
-def _exponentiate(terms: Array, count: int, peak: Any) -> Any:
+def _exponentiate(terms: Array, count: int, column: int, peak: Any) -> Any:
     """Replace terms by 2**(term - peak), and return their sum."""
     mass = splat(0.0)
     for row in range(count):
-        share = exp2(load(terms, row, 0) - peak)
-        store(terms, row, 0, share)
+        share = exp2(load(terms, row, column) - peak)
+        store(terms, row, column, share)
         mass = mass + share
     return mass
 
 
 @step
-def _memberships(terms: Array, count: int, peak: Any, fuzziness: float) -> tuple[Any, Any, Any]:
-    """Replace terms by weights that still lack a factor.
+def _memberships(
+    terms: Array, count: int, column: int, peak: Any, fuzziness: float, scratch: Array
+) -> tuple[Any, Any, Any]:
+    """Replace terms by weights relative to the largest.
 
-    Returns that factor, each frame's objective, and whether its least distance was floored.
-    A fuzziness of 0 stands for posterior probabilities; otherwise the weights are u**m of
-    TP (17) and (28), and the objective is minus the frame's share of TP (22).
+    Returns the factor that they still lack, each frame's objective, and whether its least distance
+    was floored. A fuzziness of 0 stands for posterior probabilities; otherwise the weights are u**m
+    of TP (17) and (28), and the objective is minus the frame's share of TP (22).
     """
     if fuzziness == 0:
-        mass = _exponentiate(terms, count, peak)
+        mass = _exponentiate(terms, count, column, peak)
         return 1.0 / mass, (peak + log2(mass)) * LN_2, splat(0.0)
-    nearest = maximum(peak * -LN_2, DISTANCE_FLOOR)
+    # Three short loops, because one long chain of dependent steps would stall the processor.
+    nearest, sharpness = maximum(peak * -LN_2, DISTANCE_FLOOR), splat(1 / (fuzziness - 1))
     for row in range(count):
-        store(terms, row, 0, nearest / maximum(load(terms, row, 0) * -LN_2, DISTANCE_FLOOR))
+        distance = maximum(load(terms, row, column) * -LN_2, DISTANCE_FLOOR)
+        store(terms, row, column, maximum(nearest / distance, 1e-9))
+    for row in range(count):
+        store(scratch, row, 0, log2(load(terms, row, column)))
     mass = splat(0.0)
-    sharpness = splat(1 / (fuzziness - 1))
     for row in range(count):
-        ratio = maximum(load(terms, row, 0), 1e-9)
-        share = exp2(log2(ratio) * sharpness)
-        store(terms, row, 0, share * ratio)  # share**m, since share**(m - 1) is the ratio.
+        share = exp2(load(scratch, row, 0) * sharpness)
+        store(terms, row, column, share * load(terms, row, column))  # share**(m - 1) is the ratio.
         mass = mass + share
     factor = exp2(log2(mass) * -fuzziness)
     return factor, 0.0 - nearest * mass * factor, is_less(peak * -LN_2, DISTANCE_FLOOR)
 
 
 @step
-def _real_lanes(count: int) -> Array:
-    """Ones for the frames of a tile that exist, and zeros for its padding."""
-    real = np.empty((1, TILE), np.float32)
-    for t in range(TILE):
-        real[0, t] = t < count
-    return real
+def _real_lanes(remaining: int) -> Any:
+    """1 for each frame of a block that exists, and 0 for its padding."""
+    return is_less(load(_LANE_NUMBERS, 0, 0), remaining)
 
 
 @kernel(given(2), given(1), given(4), given(2), given(1), given(1), filled(2))
 def score(
-    frames: Array,
-    centre: Array,
-    affine: Array,
-    constants: Array,
-    betas: Array,
-    offsets: Array,
-    scores: Array,
+    frames: Array, centre: Array, affine: Array, constants: Array, betas: Array, offsets: Array, scores: Array
 ) -> None:
     """scores[k, t] = offset + log(Σ w N^β) / β: TP (12) and WLW (14). Columns are padded."""
     tile = np.empty((TILE // WIDTH * frames.shape[1], WIDTH), np.float32)
@@ -138,21 +165,18 @@ def score(
         count = min(TILE, len(frames) - start)
         _transpose_tile(frames, start, count, centre, tile)
         for k in range(len(affine)):
-            model_affine, model_constants = affine[k], constants[k]
+            own_affine, own_constants = affine[k], constants[k]
             gain = np.float32(-0.5) * betas[k] * LOG2_E
             for block in range(-(-count // WIDTH)):
-                peak = _component_terms(tile, block, model_affine, model_constants, gain, terms)
-                log_sum = peak + log2(_exponentiate(terms, len(terms), peak))
+                peak = _component_terms(tile, block, own_affine, own_constants, gain, terms, 0)
+                log_sum = peak + log2(_exponentiate(terms, len(terms), 0, peak))
                 store(scores, k, start + block * WIDTH, fma(log_sum, LN_2 / betas[k], offsets[k]))
 
 
-@step
-def _add_counts(weights: Array, count: int, counts: Array) -> None:
-    for i in range(len(counts)):
-        mass = splat(0.0)
-        for column in range(0, count, WIDTH):
-            mass = mass + load(weights, i, column)
-        counts[i] += total(mass)
+@kernel(given(2), given(1), filled(2))
+def transpose(frames: Array, centre: Array, tiles: Array) -> None:
+    """All the frames as one tile, for training, which passes over them many times."""
+    _transpose_tile(frames, 0, len(frames), centre, tiles)
 
 
 @step
@@ -162,106 +186,91 @@ def _add_moments(sums: tuple[Any, Any], deviation: Any, weight: float) -> tuple[
 
 
 @step
-def _accumulate_moments(
-    rows: Array, count: int, weights: Array, means: Array, members: Array, partial: Array
+def _accumulate_run(
+    rows: Array, start: int, count: int, shares: Array, factors: Array, means: Array, counts: Array, moments: Array
 ) -> None:
-    """A tile's weighted moments about the current means, where float32 cannot cancel."""
-    for i in range(len(weights)):
-        found = np.uintp(0)
-        for t in range(np.uintp(count)):
-            members[found] = t
-            found += np.uintp(weights[i, t] > 0)
-        members[found] = TILE  # A frame of weight 0 completes the last pair.
-        for d in range(0, means.shape[1], WIDTH):
-            mean = load(means, i, d)
-            even = odd = (splat(0.0), splat(0.0))
-            for pair in range((found + np.uintp(1)) // np.uintp(2)):
-                t, next_t = members[pair + pair], members[pair + pair + np.uintp(1)]
-                even = _add_moments(even, load(rows, t, d) - mean, weights[i, t])
-                odd = _add_moments(odd, load(rows, next_t, d) - mean, weights[i, next_t])
-            store(partial, 2 * i, d, even[0] + odd[0])
-            store(partial, 2 * i + 1, d, even[1] + odd[1])
+    """Add a run's weighted moments about the current means, where float32 cannot cancel."""
+    real = ~np.uint64(0) >> np.uint64(_RUN - count)
+    for i in range(len(counts)):
+        members = np.uint64(0)
+        for column in range(0, _RUN, WIDTH):
+            members |= greater_bits(load(shares, i, column), _NEGLIGIBLE) << np.uint64(column)
+        for d in range(0, means.shape[1] if members & real else 0, 2 * WIDTH):
+            e = d + WIDTH
+            low_mean, high_mean = load(means, i, d), load(means, i, e)
+            low = load(moments, 2 * i, d), load(moments, 2 * i + 1, d)
+            high = load(moments, 2 * i, e), load(moments, 2 * i + 1, e)
+            waiting, mass = members & real, np.float32(0)
+            while waiting:
+                t = lowest_bit(waiting)
+                waiting &= waiting - np.uint64(1)
+                weight, row = shares[i, t] * factors[0, t], start + np.intp(t)
+                low = _add_moments(low, load(rows, row, d) - low_mean, weight)
+                high = _add_moments(high, load(rows, row, e) - high_mean, weight)
+                mass += weight
+            store(moments, 2 * i, d, low[0])
+            store(moments, 2 * i + 1, d, low[1])
+            store(moments, 2 * i, e, high[0])
+            store(moments, 2 * i + 1, e, high[1])
+            counts[i] += mass * (d == 0)
 
 
 @kernel(
-    *(given(2), given(1), given(3), given(1), given(2), types.float32, types.float64),
+    *(given(2), given(2), given(3), given(1), given(2), types.float32, types.float64),
     *(filled(1, types.float64), filled(2, types.float64)),
 )
 def accumulate(
-    frames: Array,
-    centre: Array,
-    affine: Array,
-    constants: Array,
-    means: Array,
-    beta: float,
-    fuzziness: float,
-    counts: Array,
-    moments: Array,
+    tiles: Array, rows: Array, affine: Array, constants: Array, means: Array, beta: float, fuzziness: float, counts: Array, moments: Array
 ) -> tuple[float, float]:
     """The E step fused with its sums. Rows 2i and 2i + 1 of `moments` belong to component i.
 
     Returns the summed objective and the number of frames whose fuzzy distance was floored.
     """
-    tile = np.empty((TILE // WIDTH * frames.shape[1], WIDTH), np.float32)
-    rows = np.zeros((TILE + 1, means.shape[1]), np.float32)
-    terms = np.empty((len(constants), WIDTH), np.float32)
-    weights = np.zeros((len(counts), TILE + WIDTH), np.float32)
-    members = np.empty(TILE + 1, np.uint32)
-    partial = np.empty(moments.shape, np.float32)
+    shares = np.zeros((len(constants), _RUN), np.float32)
+    scratch = np.empty((len(constants), WIDTH), np.float32)
+    factors = np.empty((1, _RUN), np.float32)
+    partial = np.zeros(moments.shape, np.float32)
     gain = np.float32(-0.5) * beta * LOG2_E
     objective = floored = 0.0
-    for start in range(0, len(frames), TILE):
-        count = min(TILE, len(frames) - start)
-        _transpose_tile(frames, start, count, centre, tile)
-        for t in range(count):
-            for d in range(frames.shape[1]):
-                rows[t, d] = frames[np.uintp(start + t), d] - centre[d]
-        real_lanes = _real_lanes(count)
+    for start in range(0, len(rows), _RUN):
+        count = min(_RUN, len(rows) - start)
         for column in range(0, count, WIDTH):
-            real = load(real_lanes, 0, column)
-            peak = _component_terms(tile, column // WIDTH, affine, constants, gain, terms)
-            factor, frame_objective, was_floored = _memberships(terms, len(counts), peak, fuzziness)
-            objective += total(frame_objective * real)
+            peak = _component_terms(tiles, (start + column) // WIDTH, affine, constants, gain, shares, column)
+            factor, objectives, was_floored = _memberships(shares, len(counts), column, peak, fuzziness, scratch)
+            store(factors, 0, column, factor)
+            real = _real_lanes(count - column)
+            objective += total(objectives * real)
             floored += total(was_floored * real)
-            for i in range(len(counts)):
-                share = load(terms, i, 0)
-                store(weights, i, column, share * is_less(_NEGLIGIBLE, share) * (factor * real))
-        _add_counts(weights, count, counts)
-        _accumulate_moments(rows, count, weights, means, members, partial)
-        for row in range(len(partial)):
-            for d in range(partial.shape[1]):
-                moments[row, d] += partial[row, d]
+        _accumulate_run(rows, start, count, shares, factors, means, counts, partial)
+        if (start + _RUN) % _FLOAT32_FRAMES == 0 or start + count == len(rows):
+            for row in range(len(partial)):
+                for d in range(partial.shape[1]):
+                    moments[row, d] += partial[row, d]
+                    partial[row, d] = 0
     return objective, floored
 
 
-@kernel(
-    given(2), types.intp, given(1, types.intp), given(1), types.float64, filled(1, types.float64)
-)
+@kernel(given(2), types.intp, given(1, types.intp), given(1), types.float64, filled(1, types.float64))
 def count_speakers(
-    scores: Array,
-    frame_count: int,
-    speakers: Array,
-    log_priors: Array,
-    fuzziness: float,
-    counts: Array,
+    scores: Array, frame_count: int, speakers: Array, log_priors: Array, fuzziness: float, counts: Array
 ) -> None:
     """Add the share of the frames that goes to each of `speakers`: the sums of TP (21) and (27)."""
     terms = np.empty((len(speakers), WIDTH), np.float32)
-    weights = np.empty((len(speakers), TILE), np.float32)
-    for start in range(0, frame_count, TILE):
-        count = min(TILE, frame_count - start)
-        real_lanes = _real_lanes(count)
-        for column in range(0, count, WIDTH):
-            peak = splat(-np.inf)
-            for k in range(len(speakers)):
-                term = (load(scores, speakers[k], start + column) + log_priors[k]) * LOG2_E
-                store(terms, k, 0, term)
-                peak = maximum(peak, term)
-            factor = _memberships(terms, len(terms), peak, fuzziness)[0]
-            factor = factor * load(real_lanes, 0, column)
+    scratch, partial = np.empty_like(terms), np.zeros_like(terms)
+    for start in range(0, frame_count, WIDTH):
+        peak = splat(-np.inf)
+        for k in range(len(speakers)):
+            term = (load(scores, speakers[k], start) + log_priors[k]) * LOG2_E
+            store(terms, k, 0, term)
+            peak = maximum(peak, term)
+        factor = _memberships(terms, len(terms), 0, peak, fuzziness, scratch)[0]
+        factor = factor * _real_lanes(frame_count - start)
+        for k in range(len(terms)):
+            store(partial, k, 0, fma(load(terms, k, 0), factor, load(partial, k, 0)))
+        if (start + WIDTH) % _FLOAT32_FRAMES == 0 or start + WIDTH >= frame_count:
             for k in range(len(terms)):
-                store(weights, k, column, load(terms, k, 0) * factor)
-        _add_counts(weights, count, counts)
+                counts[k] += total(load(partial, k, 0))
+                store(partial, k, 0, splat(0.0))
 
 
 @step
@@ -301,7 +310,7 @@ def score_top(
     for start in range(0, len(frames), WIDTH):
         count = min(WIDTH, len(frames) - start)
         _transpose_tile(frames, start, count, centre, tile)
-        _component_terms(tile, 0, affine, constants, gain, background)
+        _component_terms(tile, 0, affine, constants, gain, background, 0)
         for lane in range(count):
             _best_rows(background, lane, best)
             for column in range(0, scores.shape[1], WIDTH):
@@ -314,5 +323,5 @@ def score_top(
                     term = fma(distance, gain, load(heights, best[rank], column))
                     store(terms, rank, 0, term)
                     peak = maximum(peak, term)
-                log_sum = peak + log2(_exponentiate(terms, top, peak))
+                log_sum = peak + log2(_exponentiate(terms, top, 0, peak))
                 store(scores, start + lane, column, log_sum * LN_2)

@@ -9,20 +9,20 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.linalg import blas, cholesky, lapack
 
-from voxmix.models.density import Bank, Density
+from voxmix.models.density import Density, statistics
 
 
 class Supervectors:
     """MAP-adapted means, in the background's standard deviations and scaled by its weights."""
 
     def __init__(self, background: Density, relevance: float) -> None:
-        self._bank, self._relevance = Bank([background]), relevance
+        self._background, self._relevance = background, relevance
         self._scale = np.sqrt(background.weights[:, None] / background.variances)
 
     def __call__(self, utterances: Sequence[np.ndarray]) -> np.ndarray:
         vectors = np.empty((len(utterances), *self._scale.shape), np.float32)
         for vector, frames in zip(vectors, utterances, strict=True):
-            sums = self._bank.statistics(frames)
+            sums = statistics(self._background, frames)
             vector[:] = sums.first / (sums.counts[:, None] + self._relevance) * self._scale
         return vectors.reshape(len(utterances), self._scale.size)
 

@@ -1,14 +1,13 @@
 """One EM loop for the GMM, the fuzzy GMM and the α-GMM. Only the memberships differ."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from voxmix.errors import InputError
-from voxmix.models.density import Bank, Density, Statistics
+from voxmix.models.density import Density, Sample, Statistics
 
 VARIANCE_FLOOR = 0.01  # TP 6.2.
-_EMPTY = 1e-6  # Of a frame's average weight: a component with less keeps its mean and variance.
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,11 @@ def random_start(
 def update(density: Density, sums: Statistics, variance_floor: float) -> Density:
     """The M step: TP (14), (15) and (16)."""
     counts = np.maximum(sums.counts, 1e-300)[:, None]
-    occupied = counts > _EMPTY * min(counts.sum(), 1)
-    shift = np.where(occupied, sums.first / counts, 0)
-    variances = np.where(occupied, sums.second / counts - shift**2, density.variances)
-    return replace(
-        density,
-        weights=counts[:, 0] / counts.sum(),
-        means=density.means + shift,
-        variances=np.maximum(variances, variance_floor),
-    )
+    shift = sums.first / counts
+    variances = np.maximum(sums.second / counts - shift**2, variance_floor)
+    empty = sums.counts == 0  # Such a component keeps its mean and variance, at no weight.
+    variances[empty] = density.variances[empty]
+    return Density(counts[:, 0] / counts.sum(), density.means + shift, variances, density.beta)
 
 
 def train(
@@ -60,9 +55,10 @@ def train(
     variance_floor: float,
 ) -> Training:
     """Refine `density` until its objective per frame changes by less than `tol`."""
+    sample = Sample(frames, density.centre())
     objectives: list[float] = []
     for _ in range(max_iter):
-        sums = Bank([density]).statistics(frames, fuzziness)
+        sums = sample.statistics(density, fuzziness)
         density = update(density, sums, variance_floor)
         objectives.append(sums.objective / density.beta)
         if len(objectives) > 1 and abs(objectives[-1] - objectives[-2]) < tol:
