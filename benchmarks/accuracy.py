@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy.py test | ablation  SPEECHOCEAN_MANIFEST AN4_FOLDER
 
-The ablation uses enrolment utterances only: each third of them in turn stands in for the test.
+The ablation uses enrolment utterances only: their first third, then their last, stands in for the test.
 """
 
 import sys
@@ -24,7 +24,9 @@ CALL = Degradation(telephone=True)
 
 def corpora(speechocean: Path, an4: Path) -> dict[str, tuple[list[Utterance], Degradation | None]]:
     def read(layout: str, path: Path) -> list[Utterance]:
-        return read_corpus(path, resolve({"name": "any", "corpus": {"layout": layout}})["corpus"], seed=0)[0]
+        return read_corpus(
+            path, resolve({"name": "any", "corpus": {"layout": layout}})["corpus"], seed=0
+        )[0]
 
     first, second = read("manifest", speechocean), read("folders", an4)
     return {"speechocean762": (first, None), "an4": (second, None), "telephone": (first, CALL)}
@@ -34,23 +36,42 @@ def enrolment_fold(utterances: list[Utterance], fold: int) -> Iterator[Utterance
     enrolment = (each for each in utterances if each.split == ENROLL)
     for _, group in groupby(enrolment, key=lambda each: each.speaker):
         if len(own := list(group)) >= 3:
-            yield from (each._replace(split=TEST) if 3 * at // len(own) == fold else each for at, each in enumerate(own))
+            yield from (
+                each._replace(split=TEST) if 3 * at // len(own) == fold else each
+                for at, each in enumerate(own)
+            )
 
 
 def variants() -> list[object]:
     streams = built_in()["FUSED"]["streams"]
-    without = [{"name": f"without stream {at + 1}", "streams": streams[:at] + streams[at + 1 :]} for at in range(len(streams))]
-    alone = [{"name": f"stream {at + 1} alone", "streams": [each]} for at, each in enumerate(streams)]
-    raw = [each | {"robust": False, "weight": 0.1} if each.get("robust") else each for each in streams]
-    return ["ML", "UBM", "FUSED", *without, {"name": "without floored posteriors", "streams": raw}, *alone]
+    without = [
+        {"name": f"without stream {at + 1}", "streams": streams[:at] + streams[at + 1 :]}
+        for at in range(len(streams))
+    ]
+    alone = [
+        {"name": f"stream {at + 1} alone", "streams": [each]} for at, each in enumerate(streams)
+    ]
+    raw = [
+        each | {"robust": False, "weight": 0.1} if each.get("robust") else each for each in streams
+    ]
+    return [
+        "ML",
+        "UBM",
+        "FUSED",
+        *without,
+        {"name": "without floored posteriors", "streams": raw},
+        *alone,
+    ]
 
 
 def ablation(all_corpora: dict) -> None:
     columns = {}
     for name, (utterances, degradation) in all_corpora.items():
         folds = []
-        for fold in range(3):
-            manifest = write_manifest(f"{name}-{fold}", list(enrolment_fold(utterances, fold)), degradation)
+        for fold in (0, 2):
+            manifest = write_manifest(
+                f"{name}-{fold}", list(enrolment_fold(utterances, fold)), degradation
+            )
             study("ablation", manifest, systems=variants(), mixtures=[32], curve={"speakers": []})
             folds.append(table("ablation", "systems").set_index("system").error_percent)
         columns[name] = sum(folds) / len(folds)

@@ -23,7 +23,15 @@ inherited: dict = {}  # Forked workers read large arrays from here instead of be
 
 def features(samples: np.ndarray) -> np.ndarray:
     cepstra = librosa.feature.mfcc(
-        y=samples, sr=8000, n_mfcc=13, n_mels=24, n_fft=256, hop_length=80, window="hamming", htk=True, center=False
+        y=samples,
+        sr=8000,
+        n_mfcc=13,
+        n_mels=24,
+        n_fft=256,
+        hop_length=80,
+        window="hamming",
+        htk=True,
+        center=False,
     )
     return np.ascontiguousarray(np.vstack([cepstra, librosa.feature.delta(cepstra, width=5)]).T)
 
@@ -33,7 +41,9 @@ def file_features(path: Path) -> np.ndarray:
 
 
 def score(model: GaussianMixture, frames: np.ndarray) -> np.ndarray:
-    return np.concatenate([model.score_samples(frames[at : at + BLOCK]) for at in range(0, len(frames), BLOCK)])
+    return np.concatenate(
+        [model.score_samples(frames[at : at + BLOCK]) for at in range(0, len(frames), BLOCK)]
+    )
 
 
 def speaker_totals(speaker: str, mixtures: int) -> np.ndarray:
@@ -63,7 +73,9 @@ def main(manifest: Path, sizes: list[int]) -> None:
     errors, speakers = {}, np.array(list(enrolment))
     with get_context("fork").Pool(processes) as pool:
         for size in sizes:
-            totals = pool.starmap(speaker_totals, [(speaker, size) for speaker in speakers], chunksize=1)
+            totals = pool.starmap(
+                speaker_totals, [(speaker, size) for speaker in speakers], chunksize=1
+            )
             errors[size] = 100 * float(np.mean(speakers[np.argmax(totals, axis=0)] != truth))
     print(json.dumps(errors))
 

@@ -41,14 +41,18 @@ def command(words: Sequence[object]) -> tuple[float, str]:
     """Wall seconds and standard output of a whole process."""
     SCRATCH.mkdir(parents=True, exist_ok=True)
     start = time.perf_counter()
-    done = subprocess.run(list(map(str, words)), cwd=SCRATCH, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        list(map(str, words)), cwd=SCRATCH, capture_output=True, text=True, check=False
+    )
     if done.returncode:
         sys.exit(done.stderr[-4000:])
     return time.perf_counter() - start, done.stdout
 
 
 def baseline(manifest: Path, *mixtures: int) -> tuple[float, dict[str, float]]:
-    seconds, output = command([sys.executable, Path(__file__).with_name("baseline.py"), manifest, *mixtures])
+    seconds, output = command(
+        [sys.executable, Path(__file__).with_name("baseline.py"), manifest, *mixtures]
+    )
     return seconds, json.loads(output)
 
 
@@ -59,7 +63,11 @@ def study(name: str, manifest: Path, *options: str, fresh: bool = True, **settin
     SCRATCH.mkdir(parents=True, exist_ok=True)
     corpus = {"layout": "manifest", "path": str(manifest), **settings.pop("corpus", {})}
     (SCRATCH / f"{name}.json").write_text(json.dumps({"name": name, "corpus": corpus, **settings}))
-    return command(snakemake_command(["--cores", str(os.cpu_count()), *options, "--configfile", f"{name}.json"]))[0]
+    return command(
+        snakemake_command(
+            ["--cores", str(os.cpu_count()), *options, "--configfile", f"{name}.json"]
+        )
+    )[0]
 
 
 def table(name: str, which: str) -> pd.DataFrame:
@@ -77,7 +85,9 @@ def jobs(name: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["rule", "seconds", "mb"])
 
 
-def write_manifest(name: str, utterances: Sequence[Utterance], degradation: Degradation | None = None) -> Path:
+def write_manifest(
+    name: str, utterances: Sequence[Utterance], degradation: Degradation | None = None
+) -> Path:
     """A manifest in the scratch folder. Degraded audio is saved, so that both sides hear the same."""
     folder = SCRATCH / "corpora" / name
     folder.mkdir(parents=True, exist_ok=True)
@@ -87,7 +97,9 @@ def write_manifest(name: str, utterances: Sequence[Utterance], degradation: Degr
         for index, each in enumerate(utterances):
             path = Path(each.path).absolute()
             if degradation:
-                samples = degradation.apply(*load_audio(path, 8000), random_stream(0, "condition", each.name))
+                samples = degradation.apply(
+                    *load_audio(path, 8000), random_stream(0, "condition", each.name)
+                )
                 soundfile.write(path := folder / f"{index:06}.flac", samples, 8000)
             writer.writerow([path, each.speaker, each.split, each.session])
     return folder / "manifest.csv"

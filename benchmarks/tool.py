@@ -37,25 +37,69 @@ def speed(utterances: list[Utterance], system: str) -> None:
     clip = min(tests, key=lambda path: abs(soundfile.info(path).duration - 4))
     identify = [sys.executable, "-m", "voxmix", "identify", "--model", model]
     here = str(Path(__file__).parent)
-    first_mfcc = f"import sys; sys.path.append({here!r}); import baseline; baseline.file_features({clip!r})"
-    ours, theirs = np.min([[command(each)[0] for each in ([*identify, clip], [sys.executable, "-c", first_mfcc])] for _ in range(5)], axis=0)
-    row = {"system": system, "enrol s": enrolling, "model MB": model.stat().st_size / 1e6, "identify one s": ours}
-    show([row | {"baseline's first MFCC s": theirs, "files a second": len(tests) / command([*identify, *tests])[0]}])
+    first_mfcc = (
+        f"import sys; sys.path.append({here!r}); import baseline; baseline.file_features({clip!r})"
+    )
+    ours, theirs = np.min(
+        [
+            [command(each)[0] for each in ([*identify, clip], [sys.executable, "-c", first_mfcc])]
+            for _ in range(5)
+        ],
+        axis=0,
+    )
+    row = {
+        "system": system,
+        "enrol s": enrolling,
+        "model MB": model.stat().st_size / 1e6,
+        "identify one s": ours,
+    }
+    show(
+        [
+            row
+            | {
+                "baseline's first MFCC s": theirs,
+                "files a second": len(tests) / command([*identify, *tests])[0],
+            }
+        ]
+    )
 
 
 def strangers(utterances: list[Utterance], system: str) -> None:
-    enrolment, tests, rng = by_speaker(utterances, ENROLL), by_speaker(utterances, TEST), np.random.default_rng(0)
+    enrolment, tests, rng = (
+        by_speaker(utterances, ENROLL),
+        by_speaker(utterances, TEST),
+        np.random.default_rng(0),
+    )
     names, rows = sorted(enrolment), []
-    for sets in [*([rng.choice(names, size, replace=False) for _ in range(count)] for size, count in SETS.items()), [names[::2]]]:
+    for sets in [
+        *(
+            [rng.choice(names, size, replace=False) for _ in range(count)]
+            for size, count in SETS.items()
+        ),
+        [names[::2]],
+    ]:
         rates = []
         for known in sets:
             recognizer = Recognizer.enroll({name: enrolment[name] for name in known}, system)
             own = [(name, path) for name in known for path in tests[name]]
             others = [path for name in names if name not in known for path in tests[name]]
-            others = others if len(sets) == 1 else rng.choice(others, STRANGER_UTTERANCES, replace=False).tolist()
+            others = (
+                others
+                if len(sets) == 1
+                else rng.choice(others, STRANGER_UTTERANCES, replace=False).tolist()
+            )
             answers = recognizer.identify_many([path for _, path in own])
-            right = np.mean([answer.speaker == name for answer, (name, _) in zip(answers, own, strict=True)])
-            rates.append([np.mean([each.speaker is not None for each in recognizer.identify_many(others)]), right])
+            right = np.mean(
+                [answer.speaker == name for answer, (name, _) in zip(answers, own, strict=True)]
+            )
+            rates.append(
+                [
+                    np.mean(
+                        [each.speaker is not None for each in recognizer.identify_many(others)]
+                    ),
+                    right,
+                ]
+            )
         accepted, named = 100 * np.array(rates).T
         rows.append(
             {"enrolled": len(sets[0]), "sets": len(sets), "strangers accepted %": accepted.mean()}

@@ -163,7 +163,9 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The place of the lowest bit that is set."""
-    return types.uint64(types.uint64), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
+    return types.uint64(types.uint64), lambda _, builder, __, values: builder.cttz(
+        values[0], cgutils.true_bit
+    )
 
 
 @intrinsic

@@ -6,10 +6,13 @@ ALPHA: {model: alpha}
 UBM: {model: ubm, components: 256}
 # Chosen on held-out enrolment data; docs/accuracy.md has the ablation.
 FUSED:
+  features: {high_hz: 3700} # Above this, resamplers and anti-alias filters differ more than voices.
   streams:
     - model: supervector
       components: 32
-      features: {window_ms: 50, filters: 64, cepstra: 47, energy: c0, deltas: false}
+      relevance: 8
+      segment_frames: 75
+      features: {window_ms: 50, step_ms: 20, filters: 64, cepstra: 47, energy: c0, deltas: false}
     - model: supervector
       components: 32
       relevance: 4
@@ -17,7 +20,9 @@ FUSED:
       features: {window_ms: 50, filters: 64, cepstra: 30, energy: c0}
     - model: supervector
       components: 16
-      features: {window_ms: 128, filters: 128, cepstra: 79, energy: c0, deltas: false}
+      relevance: 4
+      segment_frames: 38
+      features: {window_ms: 128, step_ms: 40, filters: 128, cepstra: 79, energy: c0, deltas: false}
     - model: gmm
       components: 32
       robust: true

@@ -2,6 +2,7 @@
 
 import sys
 
+from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
 
 from voxmix.errors import InputError
@@ -52,11 +53,17 @@ class Job:
     def task_file(self, wildcards):
         return voxmix.task_file(self.task(wildcards))
 
+    def sized(self, wildcards):
+        try:
+            return self.task(wildcards)
+        except IncompleteCheckpointException:  # A dry run asks before the corpus exists.
+            return voxmix.source_task
+
     def memory(self, wildcards, attempt):
-        return self.task(wildcards).memory_mb * attempt
+        return self.sized(wildcards).memory_mb * attempt
 
     def minutes(self, wildcards, attempt):
-        return self.task(wildcards).minutes * attempt
+        return self.sized(wildcards).minutes * attempt
 
 
 def is_forced(rule):

@@ -154,7 +154,7 @@ def _ffmpeg_blocks(file: BinaryIO, span: tuple[float, float | None]) -> Blocks:
     try:
         # A file object without a name keeps FFmpeg from guessing by the extension.
         with (
-            open(file.fileno(), "rb", closefd=False) as nameless,  # noqa: PTH123
+            open(file.fileno(), "rb", closefd=False) as nameless,
             av.open(nameless, "r", options={"format_whitelist": _FFMPEG_FORMATS}) as container,
         ):
             stream = container.streams.audio[0]

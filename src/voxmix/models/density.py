@@ -27,9 +27,13 @@ class Density:
 
     def pack(self, centre: np.ndarray, affine: np.ndarray, constants: np.ndarray) -> None:
         """Fill arrays from `_blank` with the layout that the kernels read."""
-        parts = [np.ascontiguousarray(each, float) for each in (self.weights, self.means, self.variances)]
+        parts = [
+            np.ascontiguousarray(each, float) for each in (self.weights, self.means, self.variances)
+        ]
         if not parts[1].shape == parts[2].shape == (len(parts[0]), len(centre)):
-            raise InputError("Every model needs a mean and a variance for each weight and each value of a frame.")
+            raise InputError(
+                "Every model needs a mean and a variance for each weight and each value of a frame."
+            )
         kernels.pack(*parts, self.beta, centre, affine, constants)
 
     def centre(self) -> np.ndarray:
@@ -107,7 +111,9 @@ class Bank:
         """Log-likelihoods of shape (models, frames)."""
         frames = as_frames(frames, len(self.centre))
         scores = np.empty((len(self), padded(len(frames))), np.float32)
-        kernels.score(frames, self.centre, self.affine, self.constants, self._betas, self._offsets, scores)
+        kernels.score(
+            frames, self.centre, self.affine, self.constants, self._betas, self._offsets, scores
+        )
         return scores[:, : len(frames)]
 
 
@@ -130,7 +136,15 @@ class Sample:
         means[:, :values] = density.means - self._centre
         counts, moments = np.zeros(components), np.zeros((2 * components, width))
         objective, floored = kernels.accumulate(
-            self._tiles, self._rows, affine, constants, means, density.beta, fuzziness or 0.0, counts, moments
+            self._tiles,
+            self._rows,
+            affine,
+            constants,
+            means,
+            density.beta,
+            fuzziness or 0.0,
+            counts,
+            moments,
         )
         first, second = moments[::2, :values], moments[1::2, :values]
         return Statistics(counts, first, second, objective / count, floored / count)

@@ -63,7 +63,13 @@ def _add_square(distance: Any, x: Any, scale: float, shift: float) -> Any:
     *(given(1), filled(3), filled(1)),
 )
 def pack(
-    weights: Array, means: Array, variances: Array, beta: float, centre: Array, affine: Array, constants: Array
+    weights: Array,
+    means: Array,
+    variances: Array,
+    beta: float,
+    centre: Array,
+    affine: Array,
+    constants: Array,
 ) -> None:
     """Lay out one mixture.
 
@@ -86,7 +92,13 @@ def pack(
 
 @step
 def _component_terms(
-    tiles: Array, block: int, affine: Array, constants: Array, gain: float, terms: Array, column: int
+    tiles: Array,
+    block: int,
+    affine: Array,
+    constants: Array,
+    gain: float,
+    terms: Array,
+    column: int,
 ) -> Any:
     """Put TP (13) for one block of frames in `terms` at `column`, and return the largest."""
     values = affine.shape[1]
@@ -156,7 +168,13 @@ def _real_lanes(remaining: int) -> Any:
 
 @kernel(given(2), given(1), given(4), given(2), given(1), given(1), filled(2))
 def score(
-    frames: Array, centre: Array, affine: Array, constants: Array, betas: Array, offsets: Array, scores: Array
+    frames: Array,
+    centre: Array,
+    affine: Array,
+    constants: Array,
+    betas: Array,
+    offsets: Array,
+    scores: Array,
 ) -> None:
     """scores[k, t] = offset + log(Σ w N^β) / β: TP (12) and WLW (14). Columns are padded."""
     tile = np.empty((TILE // WIDTH * frames.shape[1], WIDTH), np.float32)
@@ -187,7 +205,14 @@ def _add_moments(sums: tuple[Any, Any], deviation: Any, weight: float) -> tuple[
 
 @step
 def _accumulate_run(
-    rows: Array, start: int, count: int, shares: Array, factors: Array, means: Array, counts: Array, moments: Array
+    rows: Array,
+    start: int,
+    count: int,
+    shares: Array,
+    factors: Array,
+    means: Array,
+    counts: Array,
+    moments: Array,
 ) -> None:
     """Add a run's weighted moments about the current means, where float32 cannot cancel."""
     real = ~np.uint64(0) >> np.uint64(_RUN - count)
@@ -220,7 +245,15 @@ def _accumulate_run(
     *(filled(1, types.float64), filled(2, types.float64)),
 )
 def accumulate(
-    tiles: Array, rows: Array, affine: Array, constants: Array, means: Array, beta: float, fuzziness: float, counts: Array, moments: Array
+    tiles: Array,
+    rows: Array,
+    affine: Array,
+    constants: Array,
+    means: Array,
+    beta: float,
+    fuzziness: float,
+    counts: Array,
+    moments: Array,
 ) -> tuple[float, float]:
     """The E step fused with its sums. Rows 2i and 2i + 1 of `moments` belong to component i.
 
@@ -235,8 +268,12 @@ def accumulate(
     for start in range(0, len(rows), _RUN):
         count = min(_RUN, len(rows) - start)
         for column in range(0, count, WIDTH):
-            peak = _component_terms(tiles, (start + column) // WIDTH, affine, constants, gain, shares, column)
-            factor, objectives, was_floored = _memberships(shares, len(counts), column, peak, fuzziness, scratch)
+            peak = _component_terms(
+                tiles, (start + column) // WIDTH, affine, constants, gain, shares, column
+            )
+            factor, objectives, was_floored = _memberships(
+                shares, len(counts), column, peak, fuzziness, scratch
+            )
             store(factors, 0, column, factor)
             real = _real_lanes(count - column)
             objective += total(objectives * real)
@@ -250,9 +287,16 @@ def accumulate(
     return objective, floored
 
 
-@kernel(given(2), types.intp, given(1, types.intp), given(1), types.float64, filled(1, types.float64))
+@kernel(
+    given(2), types.intp, given(1, types.intp), given(1), types.float64, filled(1, types.float64)
+)
 def count_speakers(
-    scores: Array, frame_count: int, speakers: Array, log_priors: Array, fuzziness: float, counts: Array
+    scores: Array,
+    frame_count: int,
+    speakers: Array,
+    log_priors: Array,
+    fuzziness: float,
+    counts: Array,
 ) -> None:
     """Add the share of the frames that goes to each of `speakers`: the sums of TP (21) and (27)."""
     terms = np.empty((len(speakers), WIDTH), np.float32)

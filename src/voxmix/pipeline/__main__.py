@@ -26,7 +26,9 @@ def main(task_file: str) -> None:
         sys.exit(
             f"Error: {task['output']} was not made: {error}. Check the disk's space and run again."
         )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
     print(f"Took {time.perf_counter() - start:.1f} s and {peak:.0f} MB.")
 
 

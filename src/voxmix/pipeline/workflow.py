@@ -45,9 +45,11 @@ class Workflow:
     def task_file(self, task: Task) -> str:
         """Where the job will find its task. Nothing is written before `start`, as in a dry run."""
         path = f"{self.study.work}/tasks/{task.job}-{task.digest}.json"
+        if task.job == "download":  # Studies share it, and its name holds all that it depends on.
+            path = f"{task.output}.json"
         if self._unwritten is not None:
             self._unwritten[path] = task
-        elif not Path(path).exists():
+        elif task.job == "download" or not Path(path).exists():
             task.write(path)
         return path
 

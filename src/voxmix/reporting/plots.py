@@ -138,7 +138,9 @@ def open_set(rows: Rows, title: str) -> Figure:
     figure, axes = _canvas(
         title, "Strangers' utterances accepted (%)", "Known utterances named rightly (%)"
     )
-    _system_lines(axes, rows, "false_accept_percent", "named_rightly_percent", "lower right", marks=8)
+    _system_lines(
+        axes, rows, "false_accept_percent", "named_rightly_percent", "lower right", marks=8
+    )
     axes.set(xlim=(0, 50), ylim=(0, 102))
     return figure
 

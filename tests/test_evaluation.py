@@ -1,0 +1,105 @@
+from math import comb
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import brentq
+from scipy.stats import bootstrap
+from sklearn.metrics import roc_curve, top_k_accuracy_score
+
+from voxmix.evaluation import detection
+from voxmix.evaluation.curves import error_chances, set_sizes, speaker_sets
+from voxmix.evaluation.intervals import error_rate, paired_difference
+from voxmix.evaluation.traffic import compare_priors
+
+
+def scores_and_truth(rng, speakers=20, each=10, lead=1.5):
+    truth = np.repeat(np.arange(speakers), each)
+    return rng.normal(size=(len(truth), speakers)) + lead * np.eye(speakers)[truth], truth
+
+
+@pytest.mark.parametrize("size", [2, 7, 13, 20])
+def test_sampled_sets_agree_with_the_exact_mean(rng, size):
+    scores, truth = scores_and_truth(rng)
+    exact = np.mean(
+        [
+            1 - comb(20 - rank, size - 1) / comb(19, size - 1)
+            for rank in detection.ranks(scores, truth)
+        ]
+    )
+    assert error_chances(scores, truth, speaker_sets(20, size, 300, 0)).mean() == pytest.approx(
+        exact, abs=0.005
+    )
+
+
+@given(st.integers(2, 300), st.data())
+def test_every_speaker_is_tried_in_a_full_set_that_holds_them(speakers, data):
+    assert set_sizes(speakers)[-1] == speakers
+    sets = speaker_sets(speakers, data.draw(st.sampled_from(set_sizes(speakers))), 2, 0)
+    assert (np.diff(sets.members) > 0).all()
+    assert (sets.members[sets.home] == np.arange(speakers)[:, None]).any(axis=2).all()
+
+
+def test_a_prior_counts_once_or_once_a_frame():
+    scores, sets, log_priors = (
+        np.array([[0.0, -5.0]]),
+        speaker_sets(2, 2, 1, 0),
+        np.log([[0.2, 0.8]]),
+    )
+    wrong = [
+        error_chances(scores, np.array([0]), sets, log_priors, np.array([[n]]))[0] for n in (1, 100)
+    ]
+    assert wrong == [0, 1]
+
+
+def test_intervals_resample_speakers(rng):
+    truth = np.repeat(np.arange(60), 10)
+    errors = rng.random(600) < np.repeat(rng.beta(0.3, 1, 60), 10)
+    ours = error_rate(errors, truth, 0)
+    theirs = bootstrap(
+        [100 * errors.reshape(60, 10).mean(axis=1)], np.mean, method="percentile", random_state=1
+    )
+    assert (ours["ci_low"], ours["ci_high"]) == pytest.approx(theirs.confidence_interval, abs=0.7)
+    assert error_rate(np.zeros(600), truth, 0)["ci_high"] == pytest.approx(0.613, abs=1e-3)
+
+
+def test_one_speakers_many_errors_are_not_significant():
+    truth = np.repeat(np.arange(20), 20)
+    assert paired_difference(truth == 0, np.zeros(400), truth, 0)["p_value"] == 1
+    spread = paired_difference(np.arange(400) % 20 == 0, np.zeros(400), truth, 0)
+    assert (spread["difference"], spread["p_value"] < 0.001) == (5, True)
+
+
+@pytest.mark.parametrize("decimals", [1, 6])
+def test_eer_and_mindcf_match_scikit_learn(rng, decimals):
+    scores, truth = scores_and_truth(rng)
+    scores, own = scores.round(decimals), np.eye(20, dtype=bool)[truth]
+    accepts, hits, _ = roc_curve(own.ravel(), scores.ravel())
+    curve = detection.detection_curve(scores[own], scores[~own])
+    eer = brentq(lambda rate: 1 - rate - np.interp(rate, accepts, hits), 0, 1)
+    assert detection.equal_error_rate(*curve) == pytest.approx(eer, abs=1e-6)
+    assert detection.minimum_cost(*curve) == pytest.approx(np.min(1 - hits + 99 * accepts))
+
+
+def test_top_k_matches_scikit_learn(rng):
+    scores, truth = scores_and_truth(rng)
+    assert np.mean(detection.ranks(scores, truth) <= 3) == top_k_accuracy_score(truth, scores, k=3)
+
+
+def test_calibration_error_by_hand():
+    _, error = detection.reliability(
+        np.array([1, 1, 0.55, 0.55]), np.array([True, False, True, False])
+    )
+    assert error == pytest.approx((50 + 5) / 2)
+
+
+def test_priors_gain_only_when_traffic_is_unequal(rng):
+    scores, truth = scores_and_truth(rng, each=100)
+    equal, skewed = (
+        {row["prior"]: row for row in compare_priors(1.5 * scores, truth, skew, 5, 1.02, 0)}
+        for skew in (0, 1.5)
+    )
+    assert equal["known"]["difference"] == 0
+    assert skewed["known"]["difference"] < -10
+    assert skewed["probabilistic"]["difference"] < -10

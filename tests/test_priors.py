@@ -1,0 +1,53 @@
+import formulas
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import norm
+
+from voxmix import InputError, fuzzy_priors, probabilistic_priors
+from voxmix.priors import traffic_priors
+
+SHARES = [0.6, 0.3, 0.1]
+
+
+def pooled_scores(rng, separation, count):
+    means = separation * np.arange(3)
+    return norm.logpdf(rng.normal(rng.choice(means, count, p=SHARES))[:, None], means)
+
+
+@pytest.mark.parametrize("fuzziness", [None, 1.02, 1.5])
+@pytest.mark.parametrize("speakers", [2, 19])
+def test_matches_float64(rng, fuzziness, speakers):
+    scores = rng.normal(-50, 3, (333, speakers)) + rng.normal(0, 0.5, speakers)
+    ours = fuzzy_priors(scores, fuzziness) if fuzziness else probabilistic_priors(scores)
+    np.testing.assert_allclose(ours, formulas.priors(scores, fuzziness), atol=2e-5)
+
+
+def test_probabilistic_priors_recover_proportions_despite_overlap(rng):
+    np.testing.assert_allclose(
+        probabilistic_priors(pooled_scores(rng, 1.5, 30_000)), SHARES, atol=0.02
+    )
+
+
+def test_fuzzy_priors_recover_proportions_of_separate_speakers(rng):
+    np.testing.assert_allclose(fuzzy_priors(pooled_scores(rng, 8, 10_000)), SHARES, atol=0.02)
+
+
+@given(st.integers(1, 60), st.integers(1, 20), st.floats(-1e4, 50), st.floats(0, 1e3))
+def test_priors_sum_to_one_on_any_scores(frames, speakers, centre, spread):
+    scores = np.random.default_rng(frames).normal(centre, spread, (frames, speakers))
+    for priors in (probabilistic_priors(scores), fuzzy_priors(scores)):
+        assert priors.sum() == pytest.approx(1)
+        assert priors.min() >= 0
+
+
+def test_an_impossible_speaker_is_allowed_but_nan_is_not():
+    assert probabilistic_priors([[0, -np.inf], [-1, -np.inf]]) == pytest.approx([1, 0])
+    with pytest.raises(InputError, match="finite"):
+        probabilistic_priors([[0, np.nan]])
+
+
+def test_traffic_leaves_a_silent_speaker_possible():
+    logits = np.array([[0, -40, -40]] * 6 + [[-40, 0, -40]] * 3, "f4")
+    assert traffic_priors(logits, None) == pytest.approx(np.array([6.5, 3.5, 0.5]) / 10.5, abs=1e-4)

@@ -1,0 +1,200 @@
+"""Whole studies: their tables, their report, and their agreement with the library."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from studies import run
+
+import voxmix
+from voxmix.cli import main
+from voxmix.pipeline.jobs import priors as priors_job
+from voxmix.pipeline.workflow import Workflow
+
+HOSTILE = "=<b>$x_1$ & {y} `z` 100%"
+SETTINGS = {
+    "systems": [
+        *("ML", "MAP", "FUZZY-MAP"),
+        {"name": HOSTILE, "prior": "known", "prior_per": "frame"},
+        {"name": "TRAFFIC", "prior": "probabilistic", "prior_from": "traffic"},
+    ],
+    "priors": {"known": "priors.csv"},
+    "verification": True,
+    "traffic": {"draws": 3},
+    "export": "MAP",
+}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, voices):
+    folder = tmp_path_factory.mktemp("study")
+    (folder / "priors.csv").write_text(
+        "speaker,prior\n" + "".join(f"{n},{1e-30 if n > 101 else 1}\n" for n in range(101, 107))
+    )
+    return run(folder, {"layout": "yoho", "path": voices, "synthetic": True}, **SETTINGS)
+
+
+def test_public_tables_and_figures(study):
+    headers = {
+        "error_rates": "system mixtures speakers error_percent ci_low ci_high trials",
+        "decisions": "system mixtures utterance speaker decided",
+        "priors": "system mixtures speaker prior",
+    }
+    assert {name: " ".join(study.table(name)) for name in headers} == headers
+    decisions, everyone = (
+        study.table("decisions"),
+        study.table("error_rates").query("speakers == 6"),
+    )
+    wrong = (decisions.speaker != decisions.decided).groupby(decisions.system, sort=False).mean()
+    np.testing.assert_allclose(everyone.error_percent, 100 * wrong)
+    np.testing.assert_allclose(study.table("priors").groupby("system").prior.sum(), 1, rtol=1e-6)
+    assert set(decisions[decisions.system == f"'{HOSTILE}"].decided) == {"101"}
+    assert (study.results / "figures/error_rate_4.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_decisions_and_priors_follow_from_the_public_functions(study, voices):
+    def frames(paths):
+        return np.concatenate([voxmix.mfcc(*voxmix.load_audio(path)) for path in paths])
+
+    names = [str(each) for each in range(101, 107)]
+    enrolment = [frames(sorted(voices.glob(f"enroll/{name}/*/*"))) for name in names]
+    models = [voxmix.FuzzyGaussianMixture(4).fit(each) for each in enrolment]
+    priors = voxmix.fuzzy_priors(voxmix.score_frames(models, np.concatenate(enrolment)))
+    np.testing.assert_allclose(
+        study.table("priors").query("system == 'FUZZY-MAP'").prior, priors, atol=1e-5
+    )
+    for row in study.table("decisions").query("system == 'FUZZY-MAP'").itertuples():
+        totals = voxmix.score_frames(models, frames([voices / row.utterance])).sum(axis=0)
+        assert row.decided == names[np.argmax(totals + np.log(priors))]
+
+
+def test_names_stay_text_and_the_page_stands_alone(study):
+    page = (study.results / "report.html").read_text(encoding="utf-8")
+    assert "<b>" not in page
+    assert "=&lt;b&gt;$x_1$ &amp;" in page
+    assert not re.search(r"""(src|href)="(?!data:|#)|<script""", page)
+    assert "This speech is synthetic" in page
+    assert "Enrolment and test share no session." in page
+    assert re.search(r"=&lt;b&gt;[^\n]* (is worse than|cannot be told from) ML \(\+", page)
+    latex = (study.results / "tables/systems.tex").read_text(encoding="utf-8")
+    assert r"=\textless{}b\textgreater{}\$x\_1\$ \& \{y\}" in latex
+
+
+def test_provenance(study):
+    provenance = json.loads((study.results / "provenance.json").read_text())
+    assert provenance["settings"]["curve"]["shuffles"] == 10
+    assert provenance["versions"]["numpy"] == np.__version__
+    assert provenance["corpus"]["utterances"] == {"enroll": 48, "test": 24}
+
+
+def test_snakemakes_own_report(study, voices):
+    folder = study.results.parents[1]
+    run(
+        folder,
+        {"layout": "yoho", "path": voices, "synthetic": True},
+        "--report",
+        "own.html",
+        **SETTINGS,
+    )
+    assert "10 shuffles of the speakers" in (folder / "own.html").read_text(
+        encoding="utf-8"
+    ).replace("\\n", " ")
+
+
+def test_streamed_priors_equal_those_in_memory(study, monkeypatch, tmp_path):
+    monkeypatch.chdir(study.results.parents[1])
+    monkeypatch.setattr(priors_job, "IN_MEMORY_BYTES", 0)
+    tasks = Workflow(json.loads((study.results.parents[1] / "study.json").read_text())).plan().tasks
+    task = next(each for each in tasks.values() if each.job == "priors")
+    priors_job.run(str(tmp_path / "streamed.npz"), **task.arguments)
+    np.testing.assert_equal(dict(np.load(tmp_path / "streamed.npz")), dict(np.load(task.output)))
+
+
+def assert_interfaces_agree(outcome, system, voices, enrolled):
+    rows = outcome.table("scores").query("system == @system")
+    paths, model = [str(voices / name) for name in rows.utterance], outcome.results / "model.voxmix"
+    printed = CliRunner().invoke(
+        main, ["identify", *paths, "--model", str(model), "--format", "json", "--closed-set"]
+    )
+    by_command = [each["candidates"][0] for each in json.loads(printed.stdout)]
+    by_library = [
+        vars(each.candidates[0]) for each in enrolled.identify_many(paths, closed_set=True)
+    ]
+    for best in map(pd.DataFrame, (by_command, by_library)):
+        assert best.speaker.tolist() == rows.decided.tolist()
+        np.testing.assert_allclose(
+            best[["score", "probability"]], rows[["score", "probability"]], atol=1e-4
+        )
+
+
+def test_a_papers_system_scores_alike_everywhere(study, voices):
+    assert_interfaces_agree(
+        study, "MAP", voices, voxmix.Recognizer.enroll(voices / "enroll", "MAP", mixtures=4)
+    )
+
+
+def test_fused_scores_alike_everywhere_and_meets_strangers(tmp_path, voices):
+    outcome = run(tmp_path, voices, systems=["FUSED", "UBM"], strangers="alternate", export="FUSED")
+    for name in ("101", "103", "105"):
+        shutil.copytree(voices / "enroll" / name, tmp_path / "known" / name)
+    enrolled = voxmix.Recognizer.enroll(tmp_path / "known")
+    assert_interfaces_agree(outcome, "FUSED", voices, enrolled)
+    row, scores = (
+        outcome.table("open_set").iloc[0],
+        outcome.table("scores").query("system == 'FUSED'"),
+    )
+    assert row.threshold == pytest.approx(enrolled.threshold(), abs=1e-4)
+    strangers = scores[~scores.speaker.isin(enrolled.speakers)]
+    assert row.false_accept_percent == pytest.approx(
+        100 * np.mean(strangers.score >= row.threshold)
+    )
+
+
+def test_batches_and_cores_change_nothing(tmp_path, voices):
+    corpus = {
+        "layout": "yoho",
+        "path": voices,
+        "speakers": 3,
+        "enroll_utterances": 2,
+        "test_utterances": 2,
+    }
+    settings = {"systems": ["MAP"], "condition": "telephone"}
+    whole = run(tmp_path, corpus, cores=1, **settings)
+    single = run(
+        tmp_path, corpus, name="single", batch={"utterances": 1, "speakers": 1}, **settings
+    )
+    assert (single.rules["features"], single.rules["train"]) == (12, 3)
+    for name in ("decisions", "priors", "error_rates", "confusions"):
+        assert whole.table(name).equals(single.table(name))
+
+
+def test_sweeps_reuse_features_and_models(tmp_path):
+    corpus = {
+        "layout": "demo",
+        "speakers": 4,
+        "demo": {"speakers": 8, "enroll_utterances": 4, "test_utterances": 4},
+    }
+    sweeps = [
+        {"name": "snr", "vary": {"snr_db": [-10, 60], "condition": ["babble"], "seed": [0, 1]}}
+    ]
+    assert "synthesize" in run(tmp_path, corpus, "--dry-run").output
+    outcome = run(tmp_path, corpus, sweeps=sweeps)
+    assert (outcome.rules["features"], outcome.rules["train"]) == (4, 2)
+    rows = outcome.table("sweeps")
+    assert rows.seeds.tolist() == [2, 2]
+    assert rows.error_percent[0] > rows.error_percent[1] + 20
+    assert "Nothing to be done" in run(tmp_path, corpus, sweeps=sweeps).output
+    corpus["demo"]["test_utterances"] = 2
+    assert len(run(tmp_path, corpus).table("decisions")) == 8
+
+
+def test_an4_runs_as_folders(tmp_path, shared):
+    outcome = run(
+        tmp_path, {"layout": "folders", "path": shared / "corpora/an4/an4_clstk"}, mixtures=[16]
+    )
+    assert outcome.table("decisions").speaker.nunique() == 74
+    assert outcome.table("systems").error_percent[0] < 12
