@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy.py test | ablation  SPEECHOCEAN_MANIFEST AN4_FOLDER
 
-The ablation uses enrolment utterances only: their first third, then their last, stands in for the test.
+The ablation uses enrolment utterances only: their first third, then their last, is the test.
 """
 
 import sys

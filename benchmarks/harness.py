@@ -88,7 +88,7 @@ def jobs(name: str) -> pd.DataFrame:
 def write_manifest(
     name: str, utterances: Sequence[Utterance], degradation: Degradation | None = None
 ) -> Path:
-    """A manifest in the scratch folder. Degraded audio is saved, so that both sides hear the same."""
+    """A manifest in the scratch folder. Degraded audio is saved, so both sides hear the same."""
     folder = SCRATCH / "corpora" / name
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "manifest.csv").open("w", newline="") as file:

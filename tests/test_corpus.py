@@ -8,7 +8,12 @@ from voxmix.corpus.manifest import read_manifest, read_priors
 from voxmix.corpus.protocol import read_corpus
 from voxmix.pipeline.config import resolve
 
-CLEAN = 'path,speaker,split\na/1.wav,007,enroll\na/2.wav,NA,test\nb c.wav,1e3,test\nd.wav,"Zoë ""Z"" O\'Neil",enroll\n'
+CLEAN = """path,speaker,split
+a/1.wav,007,enroll
+a/2.wav,NA,test
+b c.wav,1e3,test
+d.wav,"Zoë ""Z"" O'Neil",enroll
+"""
 FORMS = {
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),

@@ -10,6 +10,8 @@ from typing import IO, Any
 
 import numpy as np
 
+Arrays = dict[str, np.ndarray]
+
 
 @contextmanager
 def atomic(path: str | os.PathLike[str], mode: str = "wb") -> Iterator[IO[Any]]:
@@ -48,6 +50,13 @@ def read_arrays(path: str | os.PathLike[str], *names: str) -> dict[str, np.ndarr
     """The named arrays of an archive, or all of them."""
     with np.load(path, allow_pickle=False) as archive:
         return {name: archive[name] for name in names or archive.files}
+
+
+def join(parts: Sequence[Arrays]) -> Arrays:
+    """The rows of several archives with the same names, in order."""
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:

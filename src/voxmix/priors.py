@@ -75,7 +75,7 @@ def estimate(
     rng: np.random.Generator,
     tol: float = TOLERANCE,
 ) -> np.ndarray:
-    """Priors of the rows `speakers`, from a random start. Each pass calls `blocks`, which may stream."""
+    """Priors of the rows `speakers`. Each pass calls `blocks`, which may stream from disk."""
 
     def update(priors: np.ndarray) -> np.ndarray:
         counts = np.zeros(len(speakers))

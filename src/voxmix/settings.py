@@ -78,7 +78,10 @@ class Stream:
 
     @staticmethod
     def from_dict(fields: dict[str, Any]) -> "Stream":
-        parts = {"front_end": FrontEnd(**fields["front_end"]), "model": Model(**fields["model"])}
+        parts: dict[str, Any] = {
+            "front_end": FrontEnd(**fields["front_end"]),
+            "model": Model(**fields["model"]),
+        }
         return Stream(**fields | parts)
 
 
@@ -110,7 +113,8 @@ class System:
 
     @staticmethod
     def from_dict(fields: dict[str, Any]) -> "System":
-        return System(**fields | {"streams": tuple(map(Stream.from_dict, fields["streams"]))})
+        parts: dict[str, Any] = {"streams": tuple(map(Stream.from_dict, fields["streams"]))}
+        return System(**fields | parts)
 
     @property
     def undecided(self) -> bool:
@@ -129,8 +133,8 @@ def enrolment_shortfalls(model: Model, frames: Mapping[str, int]) -> list[str]:
     if model.pooled:
         counts["The corpus"], least["The corpus"] = sum(frames.values()), needed
     return [
-        f"{who} has {count} frames of enrolment, but {model.components} mixtures need {least[who]}. "
-        "Add speech, use fewer mixtures or leave the speaker out."
+        f"{who} has {count} frames of enrolment, but {model.components} mixtures need "
+        f"{least[who]}. Add speech, use fewer mixtures or leave the speaker out."
         for who, count in counts.items()
         if count < least[who]
     ]

@@ -28,9 +28,9 @@ def built_in() -> dict[str, dict[str, Any]]:
 
 
 def define(entry: str | Mapping[str, Any]) -> dict[str, Any]:
-    """The definition of a built-in name, or the user's own with the system it is `like` filled in."""
+    """A built-in name's definition, or the user's own with the one it is `like` filled in."""
     if not isinstance(entry, str):
-        return (define(entry["like"]) if "like" in entry else {}) | dict(entry)
+        return _override(define(entry["like"]) if "like" in entry else {}, entry)
     name = entry.upper().replace(" ", "-").replace("_", "-")
     if name not in built_in():
         raise InputError(f"systems: {entry!r} is not one of {', '.join(built_in())}.")
@@ -67,7 +67,7 @@ def _stream(settings: Mapping[str, Any]) -> Stream:
     kind = settings.get("model", "gmm")
     names = (*_COMMON_SETTINGS, *_KIND_SETTINGS[kind])
     model = _KIND_SETTINGS[kind] | {name: settings[name] for name in names if name in settings}
-    features = {
+    features: dict[str, Any] = {
         name: None if value == "none" else value for name, value in settings["features"].items()
     }
     front_end = FrontEnd(**features)

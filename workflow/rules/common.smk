@@ -1,5 +1,6 @@
 """Every job runs one task of the plan, which knows its inputs, settings, source and size."""
 
+import os
 import sys
 
 from snakemake.exceptions import IncompleteCheckpointException
@@ -26,8 +27,8 @@ FIGURES = list(voxmix.study.figures())
 USE_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 # Jobs share Snakemake's environment. With conda deployment they use the one that the file created.
 CONDA = "voxmix" if USE_CONDA else "../../environment.yml"
-PYTHON = "python" if USE_CONDA else sys.executable
-RUN = "{PYTHON:q} -P -m voxmix.pipeline {params.task:q} 2>&1 | tee {log:q}"
+os.environ.update(VOXMIX_PYTHON="python" if USE_CONDA else sys.executable)
+RUN = '"$VOXMIX_PYTHON" -P -m voxmix.pipeline {params.task:q} 2>&1 | tee {log:q}'
 
 
 def plan():

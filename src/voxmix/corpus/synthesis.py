@@ -53,7 +53,8 @@ class Voice:
         )
 
     def syllable(self, length: int, rng: np.random.Generator) -> np.ndarray:
-        pitch = self.pitch_hz * np.linspace(*rng.lognormal(0, 0.06, 2), length)
+        onset, ending = rng.lognormal(0, 0.06, 2)
+        pitch = self.pitch_hz * np.linspace(onset, ending, length)
         pulses = np.diff(np.floor(np.cumsum(pitch) / RATE), prepend=0)
         source = pulses - pulses.mean() + self.breath * rng.standard_normal(length)
         formants = rng.choice(self.formants_hz) * rng.normal(1, 0.03, len(_BANDWIDTHS_HZ))

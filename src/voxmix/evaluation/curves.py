@@ -23,7 +23,7 @@ def set_sizes(speakers: int) -> list[int]:
 
 
 def speaker_sets(speakers: int, size: int, shuffles: int, seed: int) -> SpeakerSets:
-    """Shuffle everyone into sets. A short last set is filled with rivals who are tried elsewhere."""
+    """Shuffle everyone into sets. A short last set is filled with rivals tried elsewhere."""
     rng = random_stream(seed, "sets", size)
     per_shuffle = -(-speakers // size)
     members, home = [], []

@@ -126,7 +126,7 @@ class AlphaGaussianMixture(GaussianMixture):
         if self.alpha >= 1:
             raise InputError(
                 f"Training needs alpha < 1, not {self.alpha}: from 1 up the power (1 − α)/2 is not "
-                "positive, so EM would no longer raise the likelihood. Use from_parameters to score."
+                "positive, so EM would not raise the likelihood. from_parameters takes any alpha."
             )
         rng = np.random.default_rng(self.random_state)
         return self._fit(X, rng, beta=beta_of(self.alpha))._set_constant(rng)
@@ -136,7 +136,9 @@ class AlphaGaussianMixture(GaussianMixture):
         cls, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike, alpha: float
     ) -> Self:
         """The α-integration of given diagonal Gaussians, for any α."""
-        density = Density(*(np.asarray(part, float) for part in (weights, means, covariances)))
+        density = Density(
+            np.array(weights, float), np.array(means, float), np.array(covariances, float)
+        )
         model = cls(len(density.weights), alpha=alpha)
         model._adopt(density)
         return model._set_constant(np.random.default_rng(model.random_state))

@@ -280,8 +280,8 @@ def accumulate(
             floored += total(was_floored * real)
         _accumulate_run(rows, start, count, shares, factors, means, counts, partial)
         if (start + _RUN) % _FLOAT32_FRAMES == 0 or start + count == len(rows):
-            for row in range(len(partial)):
-                for d in range(partial.shape[1]):
+            for row in range(len(moments)):
+                for d in range(moments.shape[1]):
                     moments[row, d] += partial[row, d]
                     partial[row, d] = 0
     return objective, floored

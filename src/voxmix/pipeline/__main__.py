@@ -14,7 +14,7 @@ from voxmix.errors import InputError
 def main(task_file: str) -> None:
     start = time.perf_counter()
     task = json.loads(Path(task_file).read_bytes())
-    gc.disable()  # Collecting while NumPy and Numba load finds nothing, and costs a tenth of a second.
+    gc.disable()  # Collecting while NumPy and Numba load finds nothing, and costs time.
     job = import_module(f"voxmix.pipeline.jobs.{task['job']}")
     gc.freeze()
     gc.enable()

@@ -21,7 +21,7 @@ def _read_yaml(relative: str) -> Config:
 
 
 def resolve(given: Mapping[str, Any]) -> Config:
-    """Settings with every default filled in. Only a study that names no corpus builds on the demo."""
+    """Settings with every default filled in. Only a study with no corpus builds on the demo."""
     schema = _read_yaml("workflow/schemas/config.schema.yaml")
     config = _complete(
         {**({} if "corpus" in given else _read_yaml("config/config.yaml")), **given}, schema

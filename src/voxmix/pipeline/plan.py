@@ -1,4 +1,4 @@
-"""The whole plan of a study: from scores to the check, the evaluations, the tables and the report."""
+"""The whole plan of a study: from scores to the check, evaluations, tables and report."""
 
 from dataclasses import asdict, replace
 from typing import Any
@@ -46,7 +46,7 @@ class Plan:
         receipts = [task.output for task in self.tasks.values() if task.job == "features"]
         needs = {
             digest(files, asdict(model)): {"receipts": files, "model": asdict(model)}
-            for front_end, degradation, model in self.stages.front_ends
+            for front_end, degradation, model in self.stages.trainings
             for files in [
                 self.stages.features(front_end, degradation, ENROLL).inputs(
                     self.stages.corpus.shards[ENROLL]

@@ -93,7 +93,7 @@ class Corpus:
         voices = {each.speaker: each for each in self._outside if each.split == ENROLL}
         if len(voices) < BABBLE_VOICES:
             raise InputError(
-                f"Babble needs {BABBLE_VOICES} speakers outside the trial, and there are {len(voices)}. "
+                f"Babble needs {BABBLE_VOICES} speakers outside the trial, not {len(voices)}. "
                 "Leave some out with corpus.speakers or corpus.exclude_speakers."
             )
         return shard(list(voices.values())[:_BABBLE_SPEAKERS], 1)

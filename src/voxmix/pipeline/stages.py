@@ -43,7 +43,7 @@ class Stages:
         }
         self.features, self.models = cache(self._features), cache(self._models)
         self.scores, self.choice = cache(self._scores), cache(self._choice)
-        self.front_ends: set[tuple[FrontEnd, Degradation, Model]] = set()
+        self.trainings: set[tuple[FrontEnd, Degradation, Model]] = set()
 
     def add(self, task: Task) -> str:
         self.tasks[task.output] = task
@@ -96,10 +96,11 @@ class Stages:
         self, front_end: FrontEnd, degradation: Degradation, model: Model, held_out: bool
     ) -> list[str]:
         features = self.features(front_end, degradation, ENROLL)
-        self.front_ends.add((front_end, degradation, model))
+        self.trainings.add((front_end, degradation, model))
         choice = self.choice_for(front_end, degradation, model)
         settings = {"model": asdict(model), "choice": choice, "held_out": held_out}
-        folder = f"{self.work}/models/{model.kind}{model.components}-{digest(settings, asdict(front_end), asdict(degradation))}"
+        identity = digest(settings, asdict(front_end), asdict(degradation))
+        folder = f"{self.work}/models/{model.kind}{model.components}-{identity}"
         most = len(self.enrolment) if model.pooled else self.config["batch"]["speakers"]
         outputs = []
         for names in pack(self.enrolment, (lambda _: 1, most)):
@@ -119,7 +120,7 @@ class Stages:
                     f"{folder}/{digest(names[0])}.npz",
                     {**settings, "speakers": speakers, "kept": kept},
                 ),
-                features.inputs(shards) + [choice] * bool(choice),  # type: ignore[operator]
+                features.inputs(shards) + ([choice] if choice else []),
                 held_bytes=max(frames) * front_end.values * 16
                 + scatter
                 + model.pooled * model.components * 1e6,
@@ -146,7 +147,8 @@ class Stages:
             "scores": scores,
             "enrolled": self.corpus.speakers,
         }
-        output = f"{self.work}/choices/{digest(asdict(front_end), asdict(degradation), asdict(model))}.json"
+        identity = digest(asdict(front_end), asdict(degradation), asdict(model))
+        output = f"{self.work}/choices/{identity}.json"
         inputs = [path for paths in scores for path in paths]
         return self.add(
             Task("choose", output, arguments, inputs, held_bytes=len(self.enrolment) * 1e5)
@@ -162,9 +164,10 @@ class Stages:
     def _scores(
         self, stream: Stream, enroll: Degradation, test: Degradation | None, view: str | float
     ) -> list[str]:
-        """Scores of the "whole" tests, their "quiet" frames, pieces of so many seconds, or "held" enrolment."""
+        """A view is the "whole" tests, their "quiet" frames, seconds a piece, or "held" speech."""
         settings = {**self.trained(stream, enroll, held_out=view == "held"), "view": view}
-        folder = f"{self.work}/scores/{view}-{digest(settings['stream'], asdict(enroll), test and asdict(test))}"
+        identity = digest(settings["stream"], asdict(enroll), test and asdict(test))
+        folder = f"{self.work}/scores/{view}-{identity}"
         if test is None:
             features = self.features(stream.front_end, enroll, ENROLL)
             groups = {"all": list(self.enrolment.values())}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voxmix.features.speech import Speech
-from voxmix.files import atomic, read_arrays, read_json
+from voxmix.files import Arrays, atomic, join, read_arrays, read_json
 from voxmix.recognition.calibration import Scores
 from voxmix.settings import AUTO, Model
 
@@ -54,7 +54,11 @@ def read_speech(shards: Sequence[str]) -> list[Speech]:
     return [speech for path in shards for _, speech in read_shard(path)]
 
 
-def read_model(fields: dict[str, Any], choice: str | None) -> Model:
+def read_models(batches: Sequence[str], *names: str) -> Arrays:
+    return join([read_arrays(path, *names) for path in batches])
+
+
+def read_settings(fields: dict[str, Any], choice: str | None) -> Model:
     """The model's settings, with `auto` replaced by what was chosen."""
     model = Model(**fields)
     return model.decide(read_json(choice)["chosen"]) if choice else model

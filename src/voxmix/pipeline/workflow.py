@@ -65,8 +65,8 @@ class Workflow:
     def tidy(self) -> None:
         """Delete what newer files have replaced. What belongs to other settings stays for reuse."""
         shutil.rmtree(f"{self.study.work}/tasks", ignore_errors=True)
-        for partial in Path(self.study.folder).rglob(".*.partial"):
-            partial.unlink()
+        for partial in list(Path(self.study.folder).rglob(".*.partial")):
+            shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
         if self._plan is None:
             return
         wanted: Collection[str] = self._plan.stages.units | self._plan.tasks.keys()

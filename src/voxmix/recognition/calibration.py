@@ -24,7 +24,7 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Calibration:
-    """posterior = (1 − lapse) softmax(scale · length^exponent · Σ weight · score) + lapse / speakers."""
+    """P = (1 − lapse) softmax(scale · length^exponent · Σ weight · score) + lapse / speakers."""
 
     weights: Sequence[float]  # They sum to 1.
     scale: float

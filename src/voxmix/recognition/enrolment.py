@@ -8,23 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from voxmix.files import Arrays, join
 from voxmix.models.background import adapt
 from voxmix.models.density import Density
 from voxmix.models.estimators import AlphaGaussianMixture, FuzzyGaussianMixture, GaussianMixture
 from voxmix.models.supervectors import Supervectors, fit_discriminant
 from voxmix.settings import Model
 
-Arrays = dict[str, np.ndarray]
 Utterances = Sequence[np.ndarray]
 BACKGROUND_FRAMES_PER_COMPONENT = 2000
 BACKGROUND_ITERATIONS = 20
-
-
-def join(parts: Sequence[Arrays]) -> Arrays:
-    """The speakers of several parts, in order."""
-    if len(parts) == 1:
-        return parts[0]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _parameters(density: Density) -> dict[str, Any]:

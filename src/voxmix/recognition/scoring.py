@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from voxmix.features.speech import Speech
+from voxmix.files import Arrays
 from voxmix.models.background import AdaptedBank
 from voxmix.models.density import Bank
 from voxmix.models.supervectors import Supervectors, directions
 from voxmix.recognition.calibration import Scores
-from voxmix.recognition.enrolment import Arrays, Utterances, background_density, densities
+from voxmix.recognition.enrolment import Utterances, background_density, densities
 from voxmix.settings import Model, Stream
 
 Scorer = Callable[[Utterances], np.ndarray]

@@ -12,6 +12,8 @@ from voxmix.errors import InputError
 FALSE_ACCEPT = 0.05
 COHORT = 5
 SMALL_SET = 40
+# Supervector margins grow by this much from the held-out models to the final ones: docs/methods.md.
+SUPERVECTOR_GROWTH = 1.3
 _LEAST_TRIALS = 6
 _TYPICAL_SECONDS = 2  # Shorter trials score lower, and would make the threshold too lenient.
 
@@ -41,14 +43,16 @@ class Rehearsal:
     stranger_margins: Sequence[float]  # Sorted; the best when the true speaker is taken away.
 
     @staticmethod
-    def of(fused: np.ndarray, truth: np.ndarray, seconds: np.ndarray) -> "Rehearsal":
+    def of(
+        fused: np.ndarray, truth: np.ndarray, seconds: np.ndarray, growth: float = 1
+    ) -> "Rehearsal":
         trials, speakers = fused.shape
-        typical = seconds >= min(_TYPICAL_SECONDS, np.median(seconds))
+        typical = seconds >= min(_TYPICAL_SECONDS, np.quantile(seconds, 0.75))
         fused, truth = fused[typical], truth[typical]
         own = np.arange(speakers) == truth[:, None]
         without = margins(fused[~own].reshape(len(fused), -1)).max(axis=1) if speakers > 2 else []
         median = float(np.median(margins(fused)[own]))
-        return Rehearsal(speakers, trials, median, np.sort(without).tolist())
+        return Rehearsal(speakers, trials, median, (growth * np.sort(without)).tolist())
 
     def threshold(self, false_accept: float) -> float:
         """The margin that about `false_accept` of strangers' utterances reach."""
@@ -80,6 +84,6 @@ class Rehearsal:
         """
         if self.speakers >= SMALL_SET:
             return 0.0
-        at_five_percent = (0.72 + 0.45 / self.speakers) * self.typical_margin
+        at_five_percent = (0.68 + 0.35 / self.speakers) * self.typical_margin
         quantile = NormalDist(1.5, 1).inv_cdf
         return at_five_percent * quantile(1 - false_accept) / quantile(0.95)

@@ -26,7 +26,10 @@ def _line(row: dict[str, Any]) -> str:
 
 
 def systems_table(rows: list[dict[str, Any]], label: str) -> str:
-    caption = f"{escape(label)}: identification error with {rows[0]['speakers']} speakers and {rows[0]['trials']} tests."
+    caption = (
+        f"{escape(label)}: identification error with {rows[0]['speakers']} speakers "
+        f"and {rows[0]['trials']} tests."
+    )
     if reference := next((row["reference"] for row in rows if "reference" in row), None):
         caption += f" Differences are from {escape(reference)}, paired by speaker."
     if rows[0]["skipped_files"]:

@@ -11,6 +11,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from voxmix.files import atomic
 
@@ -88,13 +89,12 @@ def _lines(axes: Axes, groups: dict[str, Rows], x: str, y: str, marks: int = 1) 
     """One line for each group, with error bars where the rows have intervals."""
     handles = []
     for index, rows in enumerate(groups.values()):
-        style = _STYLES[index % len(_STYLES)] | {"markerfacecolor": "none"}
+        style: dict[str, Any] = _STYLES[index % len(_STYLES)] | {"markerfacecolor": "none"}
         xs, ys = [row[x] for row in rows], [row[y] for row in rows]
         if "ci_low" in rows[0]:
             lows, highs = ([row[end] for row in rows] for end in ("ci_low", "ci_high"))
-            shift = mpl.transforms.offset_copy(
-                axes.transData, axes.figure, 2.5 * (index - (len(groups) - 1) / 2), units="points"
-            )  # type: ignore[arg-type]
+            aside = 2.5 * (index - (len(groups) - 1) / 2)
+            shift = offset_copy(axes.transData, axes.get_figure(root=True), aside, units="points")
             axes.vlines(xs, lows, highs, color=style["color"], linewidth=0.8, transform=shift)
             axes.update_datalim([(xs[0], max(highs))])
         handles += axes.plot(

@@ -11,8 +11,9 @@ def findings(systems: list[Row]) -> list[str]:
     tied = [row for row in systems if row["error_percent"] == best["error_percent"]]
     who = ", ".join(f"{row['system']} at {row['mixtures']} mixtures" for row in tied)
     opening = (
-        f"With all {best['speakers']} speakers enrolled, the lowest error is {best['error_percent']:.2f}% "
-        f"(95% interval {best['ci_low']:.2f}–{best['ci_high']:.2f}%) of {best['trials']} tests: {who}."
+        f"With all {best['speakers']} speakers enrolled, the lowest error is "
+        f"{best['error_percent']:.2f}% (95% interval {best['ci_low']:.2f}–{best['ci_high']:.2f}%) "
+        f"of {best['trials']} tests: {who}."
     )
     return [opening, *(comparison(row) for row in systems if "difference" in row)]
 
@@ -27,12 +28,13 @@ def comparison(row: Row) -> str:
     )
     if row["p_value"] >= SIGNIFICANCE:
         return f"{subject} cannot be told from {row['reference']} ({numbers})."
-    return f"{subject} is {'better' if row['difference'] < 0 else 'worse'} than {row['reference']} ({numbers})."
+    direction = "better" if row["difference"] < 0 else "worse"
+    return f"{subject} is {direction} than {row['reference']} ({numbers})."
 
 
 def sessions(corpus: Row) -> str:
     if not corpus["has_sessions"]:
-        return "The corpus has no session labels, so enrolment and test may share a room and a microphone."
+        return "The corpus has no session labels, so enrolment and test may share a session."
     if shared := corpus["speakers_sharing_sessions"]:
         return f"Enrolment and test share a session for {shared} of {corpus['speakers']} speakers."
     return "Enrolment and test share no session."

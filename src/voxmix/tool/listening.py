@@ -83,7 +83,7 @@ def read_speakers(
         f"Speaker {name!r} has no audio." for name in expected - {name for name, _, _ in listed}
     ]
     problems += [
-        f"A speaker cannot be called {name!r}: {UNKNOWN!r} is the answer for strangers. Rename them."
+        f"A speaker cannot be called {name!r}: {UNKNOWN!r} means a stranger. Rename them."
         for name in expected
         if name.casefold() in (UNKNOWN, "")
     ]

@@ -13,9 +13,8 @@ import numpy as np
 
 from voxmix.errors import InputError
 from voxmix.features.speech import Speech
-from voxmix.files import write_arrays
+from voxmix.files import Arrays, write_arrays
 from voxmix.recognition.decision import Confidence
-from voxmix.recognition.enrolment import Arrays
 from voxmix.settings import System
 
 FORMAT, VERSION = "voxmix-model", 1
@@ -77,11 +76,8 @@ def _opened(path: FilePath) -> Iterator[tuple[dict[str, Any], Any]]:
             Path(path).open("rb") as file,
             np.lib.npyio.NpzFile(file, allow_pickle=False) as archive,
         ):
-            if (
-                sum(member.file_size for member in archive.zip.infolist())
-                > 20 * Path(path).stat().st_size
-            ):
-                raise ValueError("it unpacks to far more than any model")
+            if any(member.compress_type for member in zipfile.ZipFile(file).infolist()):
+                raise ValueError("it is compressed, so it could unpack to any size")
             header = json.loads(archive["header"].tobytes())
             if header["format"] != FORMAT:
                 raise ValueError("it has another format")

@@ -13,8 +13,9 @@ from tqdm import tqdm
 from voxmix import priors
 from voxmix.errors import InputError, listing
 from voxmix.features.speech import Speech, strided
+from voxmix.files import Arrays
 from voxmix.recognition.decision import Confidence
-from voxmix.recognition.enrolment import Arrays, train_together
+from voxmix.recognition.enrolment import train_together
 from voxmix.recognition.holdout import hold_out, trials
 from voxmix.recognition.scoring import collect, frame_scorer, scorer
 from voxmix.seeds import random_stream

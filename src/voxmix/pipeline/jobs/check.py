@@ -76,9 +76,9 @@ def _with_test_problems(
                 problem=f"{each.path} (test) is the same audio as {twin} (enrolment). Remove one."
             )
         elif each.speaker not in enrolled and not open_set:
-            remedy = "Add enrolment audio, correct the name, or set strangers: unenrolled."
             yield each._replace(
-                problem=f"{each.path} tests the speaker {each.speaker!r}, who is not enrolled. {remedy}"
+                problem=f"{each.path} tests the speaker {each.speaker!r}, who is not enrolled. "
+                "Add enrolment audio, correct the name, or set strangers: unenrolled."
             )
         else:
             yield each
@@ -89,9 +89,9 @@ def _study_problems(
 ) -> Iterator[str]:
     tested = {each.speaker for each in good if each.split == TEST}
     if len(enrolled) < 2:
-        yield f"Identification needs at least two speakers with enrolment, not {len(enrolled)}. Add speakers."
+        yield f"Identification needs at least two speakers enrolled, not {len(enrolled)}. Add some."
     if not tested & enrolled:
-        yield "No enrolled speaker has a usable test utterance. Give speakers at least two recordings."
+        yield "No enrolled speaker has a usable test utterance. Add recordings to test on."
     if open_set and tested <= enrolled:
         yield "strangers is set, but every tested speaker is enrolled. Add strangers' test audio."
     largest: dict[tuple[str, bool], dict[str, Any]] = {}  # Whoever suits it suits the smaller ones.

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from voxmix.files import read_arrays, read_json, write_json
+from voxmix.files import read_json, write_json
 from voxmix.models.alpha import model_divergence
-from voxmix.recognition.enrolment import densities, join
+from voxmix.pipeline.store import read_models
+from voxmix.recognition.enrolment import densities
 from voxmix.seeds import random_stream
 
 PAIRS = 10
@@ -32,7 +33,7 @@ def run(
         (min(pair), max(pair)) for pair in pairs if pair[0] >= 0 and pair[0] != pair[1]
     )
     speakers, rng = (
-        densities(join([read_arrays(path) for path in models])) if models else [],
+        densities(read_models(models)) if models else [],
         random_stream("pairs"),
     )
 
@@ -58,12 +59,7 @@ def run(
 def _training(
     system: str, mixtures: int, stream: dict[str, Any], models: list[str]
 ) -> dict[str, Any]:
-    arrays = join(
-        [
-            read_arrays(path, "iterations", "converged", "floored_share", "log_constant_error")
-            for path in models
-        ]
-    )
+    arrays = read_models(models, "iterations", "converged", "floored_share", "log_constant_error")
     kind = stream["model"]["kind"]
     return {
         "system": system,

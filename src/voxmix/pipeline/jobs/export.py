@@ -3,10 +3,8 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from voxmix.files import read_arrays
 from voxmix.pipeline.rules import Rule
-from voxmix.pipeline.store import read_model
-from voxmix.recognition.enrolment import join
+from voxmix.pipeline.store import read_models, read_settings
 from voxmix.tool.modelfile import Trained, write_model
 
 
@@ -20,13 +18,13 @@ def run(
 ) -> None:
     settings = Rule.read(rule)
     decided = tuple(
-        replace(stream, model=read_model(asdict(stream.model), choice))
+        replace(stream, model=read_settings(asdict(stream.model), choice))
         for stream, choice in zip(settings.system.streams, choices, strict=True)
     )
     system = replace(
         settings.system, name=name, streams=decided, prior_fuzziness=settings.fuzziness
     )
-    arrays = [join([read_arrays(path) for path in paths]) for paths in streams]
+    arrays = [read_models(paths) for paths in streams]
     priors = settings.fixed_priors()
     assert settings.confidence
     shares = None if priors is None else priors.tolist()

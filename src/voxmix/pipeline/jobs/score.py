@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from voxmix.features.speech import Speech, pieces, quietest_fifth
-from voxmix.files import read_arrays, write_arrays
-from voxmix.pipeline.store import Record, read_shard
-from voxmix.recognition.enrolment import join
+from voxmix.files import write_arrays
+from voxmix.pipeline.store import Record, read_models, read_shard
 from voxmix.recognition.holdout import hold_out, trials
 from voxmix.recognition.scoring import scorer
 from voxmix.settings import FrontEnd, Stream
@@ -22,7 +21,7 @@ def run(
     groups: list[list[str]],
 ) -> None:
     settings = Stream.from_dict(stream)
-    score = scorer(settings, join([read_arrays(path) for path in models]))
+    score = scorer(settings, read_models(models))
     means, rows = [], []
     for shards in groups:
         utterances = [each for path in shards for each in read_shard(path)]
@@ -33,7 +32,7 @@ def run(
             for record, speech in viewed
         ]
     columns = {"names": str, "speakers": str, "frames": int, "seconds": float}
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         name: np.array([row[at] for row in rows], kind)
         for at, (name, kind) in enumerate(columns.items())
     }

@@ -18,19 +18,23 @@ COLUMNS = {
     "error_rates": f"{_RUN} speakers {_ERROR}",
     "decisions": f"{_RUN} utterance speaker decided",
     "priors": f"{_RUN} speaker prior",
-    "systems": f"{_RUN} {_ERROR} reference {_PAIRED} changed_by_prior calibration_error_percent skipped_files",
+    "systems": f"{_RUN} {_ERROR} reference {_PAIRED} "
+    "changed_by_prior calibration_error_percent skipped_files",
     "rules": f"{_RUN} model no_prior_percent probabilistic_prior_percent fuzzy_prior_percent",
-    "training": f"{_RUN} model median_iterations converged_percent floored_percent largest_constant_error",
+    "training": f"{_RUN} model median_iterations converged_percent "
+    "floored_percent largest_constant_error",
     "confusions": "speaker other errors divergence typical_divergence",
     "room": f"{_RUN} {_ERROR} chance_error_percent",
     "skipped": "utterance speaker split problem",
-    "sweeps": f"sweep {_RUN} {_POINT} seeds {_ERROR} best_seed_percent worst_seed_percent reference {_PAIRED}",
+    "sweeps": f"sweep {_RUN} {_POINT} seeds {_ERROR} "
+    f"best_seed_percent worst_seed_percent reference {_PAIRED}",
     "choices": f"{_RUN} condition snr_db normalize setting value error_percent trials chosen",
     "scores": f"{_RUN} utterance speaker decided score probability",
     "reliability": f"{_RUN} claimed_percent right_percent trials",
     "verification": f"{_RUN} eer_percent min_dcf top1_percent top3_percent top5_percent",
     "det": f"{_RUN} false_accept_percent miss_percent",
-    "open_set": f"{_RUN} asked_percent threshold false_accept_percent named_rightly_percent known_trials stranger_trials note",
+    "open_set": f"{_RUN} asked_percent threshold false_accept_percent named_rightly_percent "
+    "known_trials stranger_trials note",
     "open_set_curve": f"{_RUN} false_accept_percent named_rightly_percent",
     "traffic": f"{_RUN} prior {_ERROR} {_PAIRED}",
 }

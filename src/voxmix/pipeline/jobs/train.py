@@ -4,9 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from voxmix.files import read_arrays, write_arrays
-from voxmix.pipeline.store import read_model, read_speech
-from voxmix.recognition.enrolment import Utterances, join, train_speaker, train_together
+from voxmix.files import join, read_arrays, write_arrays
+from voxmix.pipeline.store import read_settings, read_speech
+from voxmix.recognition.enrolment import Utterances, train_speaker, train_together
 from voxmix.recognition.holdout import hold_out
 from voxmix.seeds import digest
 
@@ -19,7 +19,7 @@ def run(
     speakers: list[list[str]],
     kept: list[str],
 ) -> None:
-    settings = read_model(model, choice)
+    settings = read_settings(model, choice)
     stamp = digest(asdict(settings))  # What `auto` chooses can change under the same file name.
 
     def utterances(shards: list[str]) -> Utterances:
