@@ -67,7 +67,7 @@ def test_every_shared_encoding_loads_as_the_reference(shared):
             (each, 1e-4)
             for each in ("WAVEX PCM_24", "FLAC PCM_16", "NIST PCM_16 BIG", "NIST PCM_16 LITTLE")
         ],
-        *[(each, 0.03) for each in ("OGG VORBIS", "OGG OPUS", "mp3", "m4a")],
+        *[(each, 0.03) for each in ("OGG VORBIS", "OGG OPUS", "MP3 MPEG_LAYER_III", "m4a")],
     ],
 )
 def test_content_decides_whatever_the_name(tmp_path, kind, error):

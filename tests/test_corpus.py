@@ -30,6 +30,7 @@ FORMS = {
     "train": CLEAN.replace("enroll", "Train"),
     "enrol": CLEAN.replace("enroll", "enrol"),
     "extra columns": CLEAN.replace("\n", ",note,\n"),
+    "no-break spaces": CLEAN.replace("ë ", "ë\xa0"),
     "decomposed accents": CLEAN.replace("ë", "e\u0308"),
     "repeated header": CLEAN.replace("b c", "path,speaker,split\nb c"),
 }
@@ -91,7 +92,7 @@ def test_too_many_rows_are_refused(tmp_path):
 
 
 def test_known_priors(tmp_path):
-    (tmp_path / "p.csv").write_text("Speaker;Prior\n007;25%\nb;0.75\n")
+    (tmp_path / "p.csv").write_text("Speaker;Prior\n007;25%\nb;0,75\n")
     assert read_priors(tmp_path / "p.csv") == {"007": 0.25, "b": 0.75}
     (tmp_path / "p.csv").write_text("speaker;prior\na;1,234\n")
     with pytest.raises(InputError, match="line 2: the prior '1,234'"):

@@ -64,10 +64,9 @@ def rehearsal(rng, speakers, each):
 
 @pytest.mark.parametrize("rate", [0.02, 0.2])
 def test_the_threshold_accepts_the_asked_share_of_strangers(rng, rate):
-    threshold = rehearsal(rng, 60, 50).threshold(rate)
-    assert np.mean(
-        margins(rng.normal(size=(20_000, 60))).max(axis=1) >= threshold
-    ) == pytest.approx(rate, rel=0.25)
+    rehearsed = rehearsal(rng, 60, 50)
+    best = rehearsed.normalized(rng.normal(size=(20_000, 60))).max(axis=1)
+    assert np.mean(best >= rehearsed.threshold(rate)) == pytest.approx(rate, rel=0.25)
 
 
 @pytest.mark.parametrize(

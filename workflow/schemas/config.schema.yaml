@@ -89,7 +89,10 @@ $defs:
 
 properties:
   <<: *training
-  name: {<<: *name, description: Results go to results/<name>/.}
+  name:
+    <<: *name
+    description: Results go to results/<name>/. Use letters, digits, dots, dashes and underscores, but not "reference".
+    not: {const: reference}
   seed: {<<: *seed, description: "Seeds splits, conditions, models, sets and intervals.", default: 0}
   corpus:
     type: object

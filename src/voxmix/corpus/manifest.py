@@ -1,6 +1,7 @@
 """The `manifest` layout, and the table of known priors."""
 
 import os
+import re
 from pathlib import Path
 
 from voxmix.corpus.tables import read_table, tidy_name
@@ -44,8 +45,10 @@ def read_priors(path: Path) -> dict[str, float]:
     priors: dict[str, float] = {}
     for line, row in read_table(path, {**_SPEAKER, "prior": "prior"}, {"speaker", "prior"}):
         speaker, text = tidy_name(row["speaker"]), row["prior"]
+        # A comma is a decimal mark, except where it could be a thousands separator.
+        number = text if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) else text.replace(",", ".")
         try:
-            prior = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+            prior = float(number.removesuffix("%")) / (100 if text.endswith("%") else 1)
         except ValueError:
             prior = 0
         if not 0 < prior < float("inf"):

@@ -31,8 +31,8 @@ def read_text(path: Path) -> str:
 
 
 def tidy_name(name: str) -> str:
-    """One spelling for a speaker's name, however its accents were composed."""
-    return unicodedata.normalize("NFC", name.strip())
+    """One spelling for a speaker's name, however its accents and spaces were typed."""
+    return unicodedata.normalize("NFC", name.replace("\N{NO-BREAK SPACE}", " ").strip())
 
 
 def read_table(

@@ -34,9 +34,7 @@ class Rule:
         )
 
     def evidence(self, scores: Scores) -> Evidence:
-        return Evidence(
-            self.system, scores, self.confidence.calibration if self.confidence else None
-        )
+        return Evidence(self.system, scores, self.confidence)
 
     def fixed_priors(self) -> np.ndarray | None:
         """Everyone's priors, if they do not depend on the test utterances."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from voxmix.errors import InputError, listing
 from voxmix.recognition.calibration import Calibration, Scores, below_best, fit_calibration
-from voxmix.recognition.strangers import SUPERVECTOR_GROWTH, Rehearsal, margins
+from voxmix.recognition.strangers import SUPERVECTOR_GROWTH, Rehearsal
 from voxmix.settings import System
 
 
@@ -40,14 +40,19 @@ class Evidence:
 
     system: System
     scores: Scores
-    calibration: Calibration | None = None
+    confidence: Confidence | None = None
+
+    @property
+    def calibration(self) -> Calibration | None:
+        return self.confidence.calibration if self.confidence else None
 
     def fused(self) -> np.ndarray:
         streams = self.scores.streams
         return self.calibration.fuse(streams) if self.calibration else streams[0]
 
-    def margins(self) -> np.ndarray:
-        return margins(self.fused())
+    def normalized_scores(self) -> np.ndarray:
+        assert self.confidence
+        return self.confidence.rehearsal.normalized(self.fused())
 
     def log_likelihoods(self) -> np.ndarray:
         """The sums of TP (11), or their calibrated form, less each utterance's best."""

@@ -24,7 +24,7 @@ def check_rate(false_accept: float) -> None:
 
 
 def margins(fused: np.ndarray) -> np.ndarray:
-    """The normalised score: each speaker's lead over the mean of the best `COHORT` others."""
+    """Each speaker's lead over the mean of the best `COHORT` others."""
     cohort = min(COHORT, fused.shape[1] - 1)
     if not cohort:
         return np.zeros_like(fused)
@@ -33,37 +33,71 @@ def margins(fused: np.ndarray) -> np.ndarray:
     return fused - others / cohort
 
 
+def _usual_margins(
+    own: np.ndarray, truth: np.ndarray, long: np.ndarray, speakers: int
+) -> np.ndarray:
+    """Halfway between each speaker's margin and everyone's, as a speaker has only a few trials.
+
+    Someone with a distinctive voice or room leads by far, and so does a stranger who sounds alike.
+    """
+    typical = np.median(own[long])
+    if typical <= 0:
+        return np.ones(speakers)
+    of_its_length = np.where(
+        long, typical, max(np.median(own[~long]), typical / 4) if not long.all() else typical
+    )
+    relative = np.bincount(truth, own / of_its_length, speakers) / np.bincount(
+        truth, minlength=speakers
+    )
+    return typical * (1 + np.maximum(relative, 0)) / 2
+
+
 @dataclass(frozen=True)
 class Rehearsal:
-    """The margins of held-out enrolment trials, from which any threshold follows."""
+    """What held-out enrolment trials showed, from which any threshold follows."""
 
-    speakers: int
     trials: int
-    typical_margin: float  # The median, for the true speaker.
-    stranger_margins: Sequence[float]  # Sorted; the best when the true speaker is taken away.
+    recognised: bool  # Whether the true speaker led in most of them.
+    usual_margins: Sequence[float]  # One for each speaker.
+    stranger_scores: Sequence[float]  # Sorted: the best score when the true speaker is taken away.
 
     @staticmethod
     def of(
         fused: np.ndarray, truth: np.ndarray, seconds: np.ndarray, growth: float = 1
     ) -> "Rehearsal":
         trials, speakers = fused.shape
-        typical = seconds >= min(_TYPICAL_SECONDS, np.quantile(seconds, 0.75))
-        fused, truth = fused[typical], truth[typical]
-        own = np.arange(speakers) == truth[:, None]
-        without = margins(fused[~own].reshape(len(fused), -1)).max(axis=1) if speakers > 2 else []
-        median = float(np.median(margins(fused)[own]))
-        return Rehearsal(speakers, trials, median, (growth * np.sort(without)).tolist())
+        long = seconds >= min(_TYPICAL_SECONDS, np.quantile(seconds, 0.75))
+        is_own = np.arange(speakers) == truth[:, None]
+        own = margins(fused)[is_own]
+        usual = _usual_margins(own, truth, long, speakers)
+        strangers = np.empty(0)
+        if speakers > 2:
+            lead = margins(fused[~is_own].reshape(trials, -1)).max(axis=1)
+            strangers = (growth * lead / usual[np.where(is_own, -np.inf, fused).argmax(axis=1)])[
+                long
+            ]
+        return Rehearsal(
+            trials, bool(np.median(own[long]) > 0), usual.tolist(), np.sort(strangers).tolist()
+        )
+
+    @property
+    def speakers(self) -> int:
+        return len(self.usual_margins)
+
+    def normalized(self, fused: np.ndarray) -> np.ndarray:
+        """The score that thresholds apply to: 1 is as clear as the speaker's held-out speech."""
+        return margins(fused) / np.array(self.usual_margins, np.float32)
 
     def threshold(self, false_accept: float) -> float:
-        """The margin that about `false_accept` of strangers' utterances reach."""
+        """The normalised score that about `false_accept` of strangers' utterances reach."""
         check_rate(false_accept)
-        count = len(self.stranger_margins)
+        count = len(self.stranger_scores)
         rank = ceil((count + 1) * (1 - false_accept))
         if shortage := self._shortage(false_accept, rank <= count):
             raise InputError(
                 f"The enrolment data cannot support a threshold for strangers: {shortage}."
             )
-        measured = self.stranger_margins[min(rank, count) - 1] if count else 0.0
+        measured = self.stranger_scores[min(rank, count) - 1] if count else 0.0
         return max(measured, self._small_set_floor(false_accept))
 
     def _shortage(self, false_accept: float, rate_is_measurable: bool) -> str | None:
@@ -71,7 +105,7 @@ class Rehearsal:
             return "one speaker has nobody to be compared with, so enrol another"
         if self.trials < _LEAST_TRIALS:
             return "there is too little speech to hold some out, so enrol more"
-        if self.typical_margin <= 0:
+        if not self.recognised:
             return "the speakers' own held-out speech is not recognised, so enrol more"
         if not rate_is_measurable and (self.speakers >= SMALL_SET or false_accept < 0.01):
             return f"there are too few trials to see a rate of {false_accept:g}, so raise it"
@@ -80,10 +114,10 @@ class Rehearsal:
     def _small_set_floor(self, false_accept: float) -> float:
         """A few enrolled speakers are a poor sample of strangers, and make them look too easy.
 
-        Real strangers' margins proved to be a steady share of the typical one: docs/methods.md.
+        Real strangers' normalised scores proved steady instead: docs/methods.md.
         """
         if self.speakers >= SMALL_SET:
             return 0.0
-        at_five_percent = (0.68 + 0.35 / self.speakers) * self.typical_margin
+        at_five_percent = 0.68 + 0.35 / self.speakers
         quantile = NormalDist(1.5, 1).inv_cdf
         return at_five_percent * quantile(1 - false_accept) / quantile(0.95)

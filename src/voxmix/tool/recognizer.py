@@ -40,7 +40,7 @@ _FILES_A_TASK = 32
 class Candidate:
     speaker: str
     probability: float  # Calibrated, given that the voice is one of the enrolled speakers.
-    score: float  # The lead over the closest rivals, which the threshold applies to.
+    score: float  # The lead over the closest rivals; 1 is usual for this speaker.
 
 
 @dataclass(frozen=True)
@@ -201,16 +201,20 @@ class Recognizer:
             score([each[at].frames for each in usable]) for at, score in enumerate(self._scorers)
         ]
         scores = collect(streams, [each[0] for each in usable])
-        evidence = Evidence(self._trained.system, scores, self._trained.confidence.calibration)
+        evidence = Evidence(self._trained.system, scores, self._trained.confidence)
         orders = np.argsort(-evidence.discriminants(priors), axis=1, kind="stable")[:, :top]
-        rows = zip(orders, evidence.probabilities(priors), evidence.margins(), strict=True)
+        rows = zip(
+            orders, evidence.probabilities(priors), evidence.normalized_scores(), strict=True
+        )
         for each in heard:
             if isinstance(each, InputError):
                 yield each
                 continue
-            order, probabilities, margins = next(rows)
+            order, probabilities, normalized = next(rows)
             names = self._trained.speakers
-            best = [Candidate(names[k], float(probabilities[k]), float(margins[k])) for k in order]
+            best = [
+                Candidate(names[k], float(probabilities[k]), float(normalized[k])) for k in order
+            ]
             yield Identification(best[0].speaker if best[0].score >= threshold else None, best)
 
     def _index(self, speaker: str) -> int:

@@ -98,8 +98,11 @@ def _confidence(
     false_accept: float | None,
 ) -> dict[str, Any]:
     rows, known = np.arange(len(truth)), truth >= 0
-    probability, margins = evidence.probabilities(priors)[rows, decided], evidence.margins()
-    score = margins[rows, decided]
+    probability, scores = (
+        evidence.probabilities(priors)[rows, decided],
+        evidence.normalized_scores(),
+    )
+    score = scores[rows, decided]
     reliability, calibration_error = detection.reliability(
         probability[known], (decided == truth)[known]
     )
@@ -111,8 +114,8 @@ def _confidence(
     }
     if false_accept is None:
         return result
-    own = np.arange(margins.shape[1]) == truth[:, None]
-    misses, false_accepts = detection.detection_curve(margins[own], margins[~own])
+    own = np.arange(scores.shape[1]) == truth[:, None]
+    misses, false_accepts = detection.detection_curve(scores[own], scores[~own])
     ranks = detection.ranks(evidence.discriminants(priors)[known], truth[known])
     result["verification"] = {
         "eer_percent": 100 * detection.equal_error_rate(misses, false_accepts),
