@@ -88,6 +88,12 @@ class Corpus:
             TEST: shard([each for each in inside if each.split == TEST], most),
         }
 
+    def count(self, side: str) -> int:
+        return sum(len(each.utterances) for each in self.shards[side])
+
+    def frames(self, side: str) -> float:
+        return sum(each.frames for each in self.shards[side])
+
     def babble(self) -> list[Shard]:
         """One enrolment utterance from each of some speakers who are outside the trial."""
         voices = {each.speaker: each for each in self._outside if each.split == ENROLL}

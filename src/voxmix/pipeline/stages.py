@@ -9,7 +9,7 @@ from voxmix.corpus.utterance import ENROLL, TEST
 from voxmix.features.conditions import Degradation
 from voxmix.pipeline.shards import Corpus, Shard, pack
 from voxmix.pipeline.study import Study
-from voxmix.pipeline.tasks import Task, source_digest
+from voxmix.pipeline.tasks import Task, paths, source_digest
 from voxmix.seeds import digest
 from voxmix.settings import FrontEnd, Model, Stream
 
@@ -38,9 +38,6 @@ class Stages:
         self.enrolment: dict[str, list[Shard]] = defaultdict(list)
         for each in self.corpus.shards[ENROLL]:
             self.enrolment[each.speaker].append(each)
-        self.frames = {
-            side: sum(each.frames for each in shards) for side, shards in self.corpus.shards.items()
-        }
         self.features, self.models = cache(self._features), cache(self._models)
         self.scores, self.choice = cache(self._scores), cache(self._choice)
         self.trainings: set[tuple[FrontEnd, Degradation, Model]] = set()
@@ -77,7 +74,9 @@ class Stages:
             files = {f"{folder}/{digest(each.key, version)}.npy": each.utterances for each in batch}
             self.add(
                 Task(
-                    *("features", f"{folder}/{name}.json", {**settings, "shards": files}),
+                    "features",
+                    f"{folder}/{name}.json",
+                    {**settings, "shards": files},
                     held_bytes=max(each.frames for each in batch)
                     * 8
                     * (front_end.values + front_end.sample_rate / 100),
@@ -115,12 +114,10 @@ class Stages:
                 (model.components * front_end.values) ** 2 * 16 * (model.kind == "supervector")
             )
             task = Task(
-                *(
-                    "train",
-                    f"{folder}/{digest(names[0])}.npz",
-                    {**settings, "speakers": speakers, "kept": kept},
-                ),
-                features.inputs(shards) + ([choice] if choice else []),
+                "train",
+                f"{folder}/{digest(names[0])}.npz",
+                {**settings, "speakers": speakers, "kept": kept},
+                paths(features.inputs(shards), choice),
                 held_bytes=max(frames) * front_end.values * 16
                 + scatter
                 + model.pooled * model.components * 1e6,
@@ -149,7 +146,7 @@ class Stages:
         }
         identity = digest(asdict(front_end), asdict(degradation), asdict(model))
         output = f"{self.work}/choices/{identity}.json"
-        inputs = [path for paths in scores for path in paths]
+        inputs = paths(scores)
         return self.add(
             Task("choose", output, arguments, inputs, held_bytes=len(self.enrolment) * 1e5)
         )
@@ -182,11 +179,9 @@ class Stages:
             frames = [sum(each.frames for each in group) for group in batch]
             parameters = stream.model.components * stream.front_end.values
             task = Task(
-                *(
-                    "score",
-                    f"{folder}/{name}.npz",
-                    {**settings, "groups": [features.files(each) for each in batch]},
-                ),
+                "score",
+                f"{folder}/{name}.npz",
+                {**settings, "groups": [features.files(each) for each in batch]},
                 settings["models"] + features.inputs(shards),
                 held_bytes=max(frames) * stream.front_end.values * 12
                 + speakers * (parameters * 100 + 1e5),

@@ -41,6 +41,12 @@ def source_digest(job: str) -> str:
     return digest([file.read_text(encoding="utf-8") for file in sorted(sources(job))])
 
 
+def paths(*values: Any) -> list[str]:
+    """Every path in nested lists, once, leaving out None."""
+    nested = ([each] if isinstance(each, str) else paths(*each) for each in values if each)
+    return list(dict.fromkeys(path for each in nested for path in each))
+
+
 @dataclass
 class Task:
     """`run(output, **arguments)` of the module `job`."""

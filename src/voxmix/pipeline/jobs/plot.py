@@ -8,10 +8,19 @@ from voxmix.reporting import plots
 
 
 def run(
-    output: str, summary: str, label: str, table: str, rows: dict[str, Any], axis: str | None = None
+    output: str,
+    summary: str,
+    label: str,
+    condition: str,
+    table: str,
+    rows: dict[str, Any],
+    axis: str | None = None,
 ) -> None:
     tables = read_json(summary)["tables"]
     chosen = [row for row in tables[table] if rows.items() <= row.items()]
+    conditions = {row.get("condition", condition) for row in chosen}
+    if len(conditions) == 1 and conditions != {"clean"}:
+        label += f", condition {conditions.pop()}"
     if skipped := len(tables.get("skipped", [])):
         label += f"; {skipped} bad files skipped"
     if axis:

@@ -1,0 +1,56 @@
+"""The examples in the docs run as written."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+import yaml
+from click.testing import CliRunner
+
+from voxmix.cli import main
+from voxmix.pipeline.config import resolve
+from voxmix.pipeline.home import HOME
+from voxmix.pipeline.study import Study
+
+PAGES = [HOME / "README.md", HOME / "config/README.md", *sorted((HOME / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
+    return [block for page in PAGES for block in pattern.findall(page.read_text(encoding="utf-8"))]
+
+
+@pytest.fixture
+def home(tmp_path, voices, monkeypatch):
+    people = {"101": "people/Ann", "102": "people/Bo", "103": "people/Cy", "104": "newcomers/Di"}
+    for speaker, folder in people.items():
+        shutil.copytree(voices / "enroll" / speaker, tmp_path / folder)
+    shutil.copytree(voices / "verify/102", tmp_path / "inbox")
+    shutil.copy(voices / "enroll/101/1/1.wav", tmp_path / "call.wav")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("code", blocks("python"), ids=len)
+def test_python_examples(home, code):
+    names = {}
+    exec(code, names)
+    assert "voxmix" in names
+
+
+@pytest.mark.parametrize("session", blocks("console"), ids=len)
+def test_command_examples(home, session):
+    for line in session.splitlines():
+        result = CliRunner().invoke(main, shlex.split(line.removeprefix("$ voxmix"), comments=True))
+        assert result.exit_code == 0, (line, result.output)
+
+
+@pytest.mark.parametrize("settings", blocks("yaml"), ids=len)
+def test_configuration_examples(settings):
+    assert Study(resolve(yaml.safe_load(settings))).runs
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(HOME)))
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
