@@ -15,6 +15,7 @@ rule all:
     default_target: True
     input:
         expand(f"{RESULTS}/figures/{{name}}.{{kind}}", name=FIGURES, kind=["png", "pdf"]),
+        TABULATE.input,  # Named by their content, so a change shows as a missing file.
         rules.tabulate.output,
         rules.write_report.output,
         [f"{RESULTS}/model.voxmix"] if "export" in config else [],

@@ -183,6 +183,11 @@ def test_splits_are_seeded_and_settings_pick_subsets(tmp_path):
         read("folders", tmp_path, speakers=["a", "z"])
 
 
+def test_conversions_of_one_recording_stay_on_one_side(tmp_path):
+    tree(tmp_path, [f"a/{n}.{ending}" for n in range(10) for ending in ("wav", "mp3")])
+    assert len({(each.name[:3], each.split) for each in read("folders", tmp_path)}) == 10
+
+
 def test_kaldi_segments_and_paths_from_the_recipe(tmp_path):
     data = tree(tmp_path, ["audio/a b.wav", "data/all/text"]) / "data/all"
     (data / "WAV.SCP").write_text("rec audio/a b.wav\r\n\n")

@@ -49,5 +49,6 @@ def test_an_impossible_speaker_is_allowed_but_nan_is_not():
 
 
 def test_traffic_leaves_a_silent_speaker_possible():
+    assert traffic_priors(np.empty((0, 2)), None).tolist() == [0.5, 0.5]
     logits = np.array([[0, -40, -40]] * 6 + [[-40, 0, -40]] * 3, "f4")
     assert traffic_priors(logits, None) == pytest.approx(np.array([6.5, 3.5, 0.5]) / 10.5, abs=1e-4)

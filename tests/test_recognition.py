@@ -25,6 +25,11 @@ def test_holding_out_prefers_sessions_then_utterances_then_time():
     assert (kept.frames.max(), held.frames.min(), held.seconds) == (199, 200, 1)
 
 
+def test_a_copy_is_never_held_out_against_its_original():
+    kept, held = hold_out([speech(value) for value in (1, 2, 3, 1, 2, 3)])
+    assert (len(kept), len(held)) == (2, 1)
+
+
 def test_most_of_the_speech_is_never_held_out():
     assert held_values([speech(1, frames=50), speech(2, frames=3000)]) == [1]
 
@@ -81,6 +86,13 @@ def test_the_threshold_accepts_the_asked_share_of_strangers(rng, rate):
 def test_no_threshold_is_invented(rng, speakers, each, rate, message):
     with pytest.raises(InputError, match=message):
         rehearsal(rng, speakers, each).threshold(rate)
+
+
+def test_one_person_under_two_names_does_not_lock_everyone_out(rng):
+    truth = np.repeat(np.arange(6), 20)
+    scores = rng.normal(size=(120, 6)) + 8 * np.eye(6)[truth]
+    scores[:, 0] = scores[:, 1] = scores[:, :2].max(axis=1)
+    assert Rehearsal.of(scores, truth, np.full(120, 3), growth=1.3).threshold(0.05) < 0.8
 
 
 def test_a_systems_settings_win_and_unused_ones_are_dropped():

@@ -49,6 +49,7 @@ def test_changes_rerun_only_what_depends_on_them(tmp_path, voices):
     before = replaced.stat()
     soundfile.write(replaced, soundfile.read(replaced)[0][::-1], 8000)
     os.utime(replaced, ns=(before.st_atime_ns, before.st_mtime_ns))
+    shutil.rmtree(tmp_path / ".snakemake")  # Even without Snakemake's own records.
     edited = again()
     assert (edited.total(COMPUTED), edited.total(TRAINED)) == (8, 1)
     assert len(list(edited.results.rglob("*.speaker"))) == 6

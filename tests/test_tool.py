@@ -127,6 +127,19 @@ def test_rates_and_channels_give_the_same_speakers(voices, tmp_path, system):
         assert len({each.speaker for each in answers}) == 1
 
 
+def test_gain_and_padding_do_not_make_a_stranger(model, clip):
+    recognizer, (samples, rate) = Recognizer.load(model), soundfile.read(clip)
+    usual = recognizer.identify(clip).candidates[0].score
+    for changed in (samples / 10, np.pad(samples, 3 * rate)):
+        answer = recognizer.identify((changed, rate))
+        assert (answer.speaker, answer.candidates[0].score) == (
+            "102",
+            pytest.approx(usual, rel=0.25),
+        )
+    with pytest.raises(InputError, match="wholly silent"):
+        recognizer.identify((np.eye(1, 8000)[0] / 50, rate))
+
+
 def test_known_priors_shift_the_odds(model, voices):
     recognizer, stranger = Recognizer.load(model), voices / "verify/106/1/1.wav"
     last = recognizer.identify(stranger).candidates[-1].speaker

@@ -190,6 +190,7 @@ def test_sweeps_reuse_features_and_models(tmp_path):
     assert "Nothing to be done" in run(tmp_path, corpus, sweeps=sweeps).output
     corpus["demo"]["test_utterances"] = 2
     assert len(run(tmp_path, corpus).table("decisions")) == 8
+    assert list(outcome.results.glob("*/sweep*")) == []  # They would no longer match the rest.
 
 
 def test_an4_runs_as_folders(tmp_path, shared):

@@ -36,6 +36,7 @@ _false_accept = click.option(
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         try:
             return super().invoke(ctx)
         except InputError as error:

@@ -49,6 +49,8 @@ def _from_frame_scores(
 
 def traffic_priors(logits: np.ndarray, fuzziness: float | None) -> np.ndarray:
     """Priors from unlabelled utterances' calibrated scores, of shape (utterances, speakers)."""
+    if not len(logits):
+        return np.full(logits.shape[1], 1 / logits.shape[1])
     # As posteriors they are at most 1, so that the fuzzy distance of TP (24) is positive.
     log_posteriors = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
     counts = len(logits) * _from_frame_scores(log_posteriors, fuzziness, 1e-4, 0)

@@ -26,7 +26,7 @@ class FrontEnd:
     energy: str = "normalized"
     cepstra: int = 12
     deltas: bool = True
-    normalize: str | None = None  # "mean" or "variance" (which removes the mean too).
+    normalize: str | None = None  # "level", "mean" or "variance" (which removes the mean too).
     vad_db: float | None = None  # Drop frames this far under the utterance's peak.
 
     @property

@@ -6,7 +6,10 @@ ALPHA: {model: alpha}
 UBM: {model: ubm, components: 256}
 # Chosen on held-out enrolment data; docs/accuracy.md has the ablation.
 FUSED:
-  features: {high_hz: 3700} # Above this, resamplers and anti-alias filters differ more than voices.
+  features:
+    high_hz: 3700 # Above this, resamplers and anti-alias filters differ more than voices.
+    normalize: level # A quieter recording is the same speaker.
+    vad_db: 60 # So is one padded with silence. Ordinary pauses stay.
   streams:
     - model: supervector
       components: 32

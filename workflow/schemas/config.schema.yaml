@@ -15,7 +15,7 @@ $defs:
   alpha: &alpha {type: [number, string], pattern: ^auto$, minimum: -100, maximum: 0.999}
   fuzziness: &fuzziness {type: [number, string], pattern: ^auto$, exclusiveMinimum: 1, maximum: 5}
   seed: &seed {type: integer, minimum: 0}
-  normalize: &normalize {type: string, enum: [none, mean, variance]}
+  normalize: &normalize {type: string, enum: [none, level, mean, variance]}
   snr_db: &snr_db {type: number, minimum: -30, maximum: 100}
   seconds: &seconds {type: number, minimum: 0.05}
   features: &features
@@ -35,7 +35,7 @@ $defs:
       power: {description: Filter the power spectrum instead of the magnitude (false)., type: boolean}
       energy: {description: The energy column (normalized)., type: string, enum: [normalized, log, c0]}
       deltas: {description: Append deltas (true)., type: boolean}
-      normalize: {<<: *normalize, description: "Per utterance: mean, or mean and variance (none)."}
+      normalize: {<<: *normalize, description: "Per utterance: level (of the energy column), mean, or mean and variance (none)."}
       vad_db: {description: Drop frames this far under the peak (off)., type: number, exclusiveMinimum: 0}
   training: &training
     features: *features

@@ -12,12 +12,12 @@ from voxmix.errors import InputError
 
 # A file with such a name is meant as audio, so it is reported if it turns out not to be.
 _AUDIO_NAME = re.compile(
-    r"\.(wave?|flac|og[ga]|opus|mp[34]|m4a|aac|sph|nist|wv[12]|aif[fc]?|au|caf|webm|wma|amr|raw|pcm)$",
+    r"\.(wave?|flac|og[ga]|opus|mp[34]|m4a|mov|mk[av]|aac|sph|nist|wv[12]|aif[fc]?|au|caf|webm|wma|amr|raw|pcm)$",
     re.IGNORECASE,
 )
 _AUDIO_START = re.compile(
     rb"RIF[FX]....WAVE|RF64|fLaC|OggS|NIST_1A|ID3[\2-\4]|\xff[\xe2\xe3\xf1-\xf3\xf9-\xfb]"
-    rb"|....ftyp(M4A|mp4|iso|3gp)|FORM....AIF",
+    rb"|....ftyp(M4A|mp4|iso|3gp|qt)|\x1aE\xdf\xa3|FORM....AIF",
     re.DOTALL,
 )
 _CLUTTER = (".", "__MACOSX", "@eaDir")

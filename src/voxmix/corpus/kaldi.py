@@ -52,13 +52,14 @@ def _read_recordings(folder: Path) -> dict[str, Path]:
 def _read_segments(path: Path) -> Iterator[tuple[str, str, tuple[float, float | None] | None]]:
     for name, value in _read_list(path).items():
         try:
-            recording, start, end = value.split()[:3]
+            recording, start, end = value.split()
             span = (float(start), None if float(end) == -1 else float(end))
             if not 0 <= span[0] < (1e9 if span[1] is None else span[1]) <= 1e9:
                 raise ValueError
         except ValueError:
             raise InputError(
-                f"{path}: {name} needs a recording, a start and a later end, not {value!r}."
+                f"{path}: {name} needs a recording, a start and a later end, not {value!r}. "
+                "For a channel, list each channel as its own file."
             ) from None
         yield name, recording, span
 

@@ -61,7 +61,14 @@ def _choose_speakers(present: list[str], settings: Mapping[str, Any]) -> set[str
 def _split(own: list[Utterance], test_share: float, seed: int) -> list[Utterance]:
     """Whole sessions go to one side if there are several. A lone recording enrols."""
     by_session = len({each.session for each in own}) > 1
-    units = [each.session if by_session else each.name for each in own]
+    # a.wav and a.mp3 are one recording. Kaldi's ids, which may hold dots, have no extension.
+    stems = [
+        each.name.rsplit(".", 1)[0] if each.path.endswith(each.name) else each.name for each in own
+    ]
+    first = {stem: each.name for stem, each in zip(stems[::-1], own[::-1], strict=True)}
+    units = [
+        each.session if by_session else first[stem] for stem, each in zip(stems, own, strict=True)
+    ]
     # Ordering by a digest keeps the other units in place when one is added.
     shuffled = sorted(set(units), key=lambda unit: digest(seed, "split", unit))
     tests = set(shuffled[: min(max(round(len(shuffled) * test_share), 1), len(shuffled) - 1)])

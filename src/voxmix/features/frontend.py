@@ -3,11 +3,23 @@
 import numpy as np
 
 from voxmix.errors import InputError
-from voxmix.features.htk import NATS_PER_DECIBEL, mfcc
+from voxmix.features.htk import frame_lengths, mfcc
 from voxmix.features.speech import Speech, normalized
 from voxmix.settings import FrontEnd
 
+_MFCC_SETTINGS = (
+    "window_ms",
+    "step_ms",
+    "filters",
+    "low_hz",
+    "high_hz",
+    "preemphasis",
+    "power",
+    "energy",
+    "cepstra",
+)
 SHORTEST_MS = 32
+_CLICK_SAMPLES = 32
 SILENCE = 1.5 / 32768  # A swing of one step in 16 bits is dither, not sound.
 
 
@@ -17,7 +29,7 @@ def require_sound(samples: np.ndarray, sample_rate: int, name: object) -> None:
         raise InputError(
             f"{name} is shorter than one frame of {SHORTEST_MS} ms. Use a longer clip."
         )
-    if np.ptp(samples) <= 2 * SILENCE:
+    if np.count_nonzero(np.abs(samples - samples.mean()) > SILENCE) < _CLICK_SAMPLES:
         raise InputError(f"{name} is wholly silent. Record it again, or choose another channel.")
 
 
@@ -26,16 +38,19 @@ def extract(samples: np.ndarray, front_end: FrontEnd, session: str = "") -> Spee
     seconds = len(samples) / front_end.sample_rate
     if (missing := int(front_end.window_ms * front_end.sample_rate / 1000) - len(samples)) > 0:
         samples = np.pad(samples, (0, missing))
-
-    def cepstra(energy: str) -> np.ndarray:
-        return mfcc(
-            *(samples, front_end.sample_rate, front_end.window_ms, front_end.step_ms),
-            *(front_end.filters, front_end.low_hz, front_end.high_hz, front_end.preemphasis),
-            *(front_end.power, energy, front_end.cepstra),
-        )
-
-    frames = cepstra(front_end.energy)[:, : front_end.values]
+    frames = mfcc(
+        samples,
+        front_end.sample_rate,
+        **{name: getattr(front_end, name) for name in _MFCC_SETTINGS},
+    )[:, : front_end.values]
     if front_end.vad_db is not None:
-        energy = cepstra("log")[:, front_end.cepstra]
-        frames = frames[energy >= energy.max() - front_end.vad_db * NATS_PER_DECIBEL]
+        frames = frames[_is_loud(samples, front_end, front_end.vad_db)]
     return Speech(normalized(frames, front_end), seconds, session)
+
+
+def _is_loud(samples: np.ndarray, front_end: FrontEnd, decibels: float) -> np.ndarray:
+    """Whether each frame's energy is within so many decibels of the loudest frame's."""
+    width, hop = frame_lengths(front_end.sample_rate, front_end.window_ms, front_end.step_ms)
+    windows = np.lib.stride_tricks.sliding_window_view(samples, width)[::hop]
+    energy = np.einsum("tn,tn->t", windows, windows)
+    return energy >= energy.max() * 10 ** (-decibels / 10)

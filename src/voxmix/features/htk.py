@@ -9,8 +9,7 @@ from voxmix.errors import InputError
 from voxmix.features import kernels
 
 LIFTER = 22
-NATS_PER_DECIBEL = np.log(10) / 10
-_SILENCE_FLOOR = 50 * NATS_PER_DECIBEL
+_SILENCE_FLOOR = float(np.log(1e5))  # 50 dB.
 
 
 def mfcc(
@@ -34,7 +33,7 @@ def mfcc(
         energy: "normalized" (to the utterance's peak), "log", or "c0".
     """
     samples = as_samples(samples)
-    width, hop = int(window_ms * sample_rate / 1000), int(step_ms * sample_rate / 1000)
+    width, hop = frame_lengths(sample_rate, window_ms, step_ms)
     high_hz = sample_rate / 2 if high_hz is None else high_hz
     if energy not in ("normalized", "log", "c0"):
         raise InputError(f'energy must be "normalized", "log" or "c0", not {energy!r}.')
@@ -57,6 +56,11 @@ def mfcc(
         log_energy[:] = 1 - 0.1 * np.minimum(log_energy.max() - log_energy, _SILENCE_FLOOR)
     kernels.fill_deltas(features)
     return features
+
+
+def frame_lengths(sample_rate: int, window_ms: float, step_ms: float) -> tuple[int, int]:
+    """The window and the step in samples, rounded down as HTK does."""
+    return int(window_ms * sample_rate / 1000), int(step_ms * sample_rate / 1000)
 
 
 def as_samples(samples: ArrayLike) -> np.ndarray:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import xxhash
 
 from voxmix.settings import FrontEnd
 
@@ -16,10 +17,18 @@ class Speech(NamedTuple):
     seconds: float
     session: str = ""
 
+    def fingerprint(self) -> str:
+        """The same for copies of a recording, also after a model file has rounded the frames."""
+        return xxhash.xxh3_64_hexdigest(self.frames.astype(np.float16).tobytes())
+
 
 def normalized(frames: np.ndarray, front_end: FrontEnd) -> np.ndarray:
-    """Cepstral mean, or mean and variance, normalisation over these frames."""
-    if front_end.normalize:
+    """Take away these frames' level, their mean, or their mean and variance."""
+    if front_end.normalize == "level":
+        frames = frames.copy()
+        energy = frames[:, front_end.cepstra]
+        energy -= np.sort(energy)[len(energy) * 19 // 20]  # Not the peak, which may be a click.
+    elif front_end.normalize:
         frames = frames - frames.mean(axis=0, dtype=float).astype(np.float32)
     if front_end.normalize == "variance":
         frames /= np.maximum(frames.std(axis=0, dtype=float), 1e-3).astype(np.float32)

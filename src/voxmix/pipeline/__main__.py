@@ -12,6 +12,7 @@ from voxmix.errors import InputError
 
 
 def main(task_file: str) -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     start = time.perf_counter()
     task = json.loads(Path(task_file).read_bytes())
     gc.disable()  # Collecting while NumPy and Numba load finds nothing, and costs time.

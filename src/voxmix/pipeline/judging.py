@@ -9,7 +9,6 @@ from voxmix.pipeline.stages import Stages
 from voxmix.pipeline.study import Run, Study
 from voxmix.pipeline.tasks import Task, paths
 from voxmix.recognition.decision import known_priors
-from voxmix.seeds import digest
 from voxmix.settings import AUTO, DEFAULT_FUZZINESS, Model, System
 
 
@@ -87,7 +86,7 @@ class Judging:
         system = asdict(System("", run.system.streams, calibrated=True))
         scores = self._scores(run, "held")
         arguments = {"system": system, "scores": scores, "enrolled": self.enrolled}
-        output = f"{self.work}/calibrations/{digest(system, asdict(run.enroll))}.json"
+        output = f"{self.work}/calibrations/*.json"
         held_bytes = len(self.enrolled) * len(scores) * 3e5
         return self.add(Task("calibrate", output, arguments, paths(scores), held_bytes))
 
@@ -101,7 +100,7 @@ class Judging:
         scores = (budget or self.stages.corpus.frames(ENROLL)) * len(self.enrolled)
         task = Task(
             "priors",
-            f"{self.work}/priors/{digest(trained['stream'], asdict(run.enroll), settings)}.npz",
+            f"{self.work}/priors/*.npz",
             {**trained, **settings, "budget": budget, "speakers": speakers},
             paths(trained["models"], list(features.receipts.values()), choice),
             held_bytes=min(scores * 8, 1e9) + len(self.enrolled) * 1e5,
@@ -124,12 +123,11 @@ class Judging:
     def _over_scores(
         self, job: str, run: Run, rule: dict[str, Any], view: str | float, settings: dict[str, Any]
     ) -> str:
-        scores, conditions = self._scores(run, view), (asdict(run.enroll), asdict(run.test))
-        name = digest(rule["system"], *conditions, view, settings, rule["confidence"])
+        scores = self._scores(run, view)
         pieces = 1 if isinstance(view, str) else 5 / view
         task = Task(
             job,
-            f"{self.work}/{job}/{name}.json",
+            f"{self.work}/{job}/*.json",
             {"rule": rule, "scores": scores, "check": self.check, **settings},
             paths(scores, self.check, rule["confidence"], rule["priors"], rule["choice"]),
             held_bytes=self.score_bytes * pieces * (len(scores) + 6),

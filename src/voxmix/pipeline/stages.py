@@ -1,6 +1,7 @@
 """The tasks that turn audio into scores. Asking for a result adds the tasks behind it, once."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any
@@ -43,20 +44,23 @@ class Stages:
         self.trainings: set[tuple[FrontEnd, Degradation, Model]] = set()
 
     def add(self, task: Task) -> str:
+        """A * in the output's name becomes the task's digest.
+
+        A changed task then has a missing output, even if Snakemake's records have been deleted.
+        """
+        task.output = task.output.replace("*", task.digest)
         self.tasks[task.output] = task
         return task.output
 
     def speaker_files(self, features: Features) -> list[list[str]]:
         return [features.files(own) for own in self.enrolment.values()]
 
-    def _batches(self, side: str) -> dict[str, list[Shard]]:
-        """Named after their first utterance, so that a batch keeps its name when others change."""
-        batches = pack(
+    def _batches(self, side: str) -> Iterator[list[Shard]]:
+        return pack(
             self.corpus.shards[side],
             (lambda each: len(each.utterances), self.config["batch"]["utterances"]),
             (lambda each: each.frames, _BATCH_FRAMES),
         )
-        return {digest(batch[0].utterances[0]): batch for batch in batches}
 
     def _features(self, front_end: FrontEnd, degradation: Degradation, side: str) -> Features:
         voices = self.corpus.babble() if degradation.noise == "babble" else []
@@ -70,25 +74,19 @@ class Stages:
         folder = f"{self.work}/features/{side}-{digest(settings)}"
         version = digest(source_digest("features"), [each.key for each in voices])
         features = Features({}, {})
-        for name, batch in self._batches(side).items():
-            files = {f"{folder}/{digest(each.key, version)}.npy": each.utterances for each in batch}
-            self.add(
-                Task(
-                    "features",
-                    f"{folder}/{name}.json",
-                    {**settings, "shards": files},
-                    held_bytes=max(each.frames for each in batch)
-                    * 8
-                    * (front_end.values + front_end.sample_rate / 100),
-                    operations=sum(each.frames for each in batch) * 1000,
-                )
+        bytes_a_frame = 8 * (front_end.values + front_end.sample_rate / 100)
+        for batch in self._batches(side):
+            files = {each.key: f"{folder}/{digest(each.key, version)}.npy" for each in batch}
+            task = Task(
+                "features",
+                f"{folder}/*.json",
+                {**settings, "shards": {files[each.key]: each.utterances for each in batch}},
+                held_bytes=max(each.frames for each in batch) * bytes_a_frame,
+                operations=sum(each.frames for each in batch) * 1000,
             )
-            self.units.update(files)
-            for each, file in zip(batch, files, strict=True):
-                features.shard_files[each.key], features.receipts[each.key] = (
-                    file,
-                    f"{folder}/{name}.json",
-                )
+            features.shard_files |= files
+            features.receipts |= dict.fromkeys(files, self.add(task))
+            self.units.update(files.values())
         return features
 
     def _models(
@@ -98,7 +96,7 @@ class Stages:
         self.trainings.add((front_end, degradation, model))
         choice = self.choice_for(front_end, degradation, model)
         settings = {"model": asdict(model), "choice": choice, "held_out": held_out}
-        identity = digest(settings, asdict(front_end), asdict(degradation))
+        identity = digest(asdict(model), held_out, asdict(front_end), asdict(degradation))
         folder = f"{self.work}/models/{model.kind}{model.components}-{identity}"
         most = len(self.enrolment) if model.pooled else self.config["batch"]["speakers"]
         outputs = []
@@ -115,7 +113,7 @@ class Stages:
             )
             task = Task(
                 "train",
-                f"{folder}/{digest(names[0])}.npz",
+                f"{folder}/*.npz",
                 {**settings, "speakers": speakers, "kept": kept},
                 paths(features.inputs(shards), choice),
                 held_bytes=max(frames) * front_end.values * 16
@@ -144,8 +142,7 @@ class Stages:
             "scores": scores,
             "enrolled": self.corpus.speakers,
         }
-        identity = digest(asdict(front_end), asdict(degradation), asdict(model))
-        output = f"{self.work}/choices/{identity}.json"
+        output = f"{self.work}/choices/*.json"
         inputs = paths(scores)
         return self.add(
             Task("choose", output, arguments, inputs, held_bytes=len(self.enrolment) * 1e5)
@@ -167,20 +164,18 @@ class Stages:
         folder = f"{self.work}/scores/{view}-{identity}"
         if test is None:
             features = self.features(stream.front_end, enroll, ENROLL)
-            groups = {"all": list(self.enrolment.values())}
+            groups = [list(self.enrolment.values())]
         else:
             features = self.features(stream.front_end, test, TEST)
-            groups = {
-                name: [[each] for each in batch] for name, batch in self._batches(TEST).items()
-            }
+            groups = [[[each] for each in batch] for batch in self._batches(TEST)]
         outputs, speakers = [], len(self.enrolment)
-        for name, batch in groups.items():
+        for batch in groups:
             shards = [each for group in batch for each in group]
             frames = [sum(each.frames for each in group) for group in batch]
             parameters = stream.model.components * stream.front_end.values
             task = Task(
                 "score",
-                f"{folder}/{name}.npz",
+                f"{folder}/*.npz",
                 {**settings, "groups": [features.files(each) for each in batch]},
                 settings["models"] + features.inputs(shards),
                 held_bytes=max(frames) * stream.front_end.values * 12

@@ -1,14 +1,18 @@
 """What the Snakefile calls: the study, its plan once the corpus exists, and each job's task."""
 
+import re
 import shutil
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from voxmix.pipeline.config import resolve
+from voxmix.pipeline.jobs.tabulate import COLUMNS
 from voxmix.pipeline.plan import Plan
 from voxmix.pipeline.study import Study
 from voxmix.pipeline.tasks import Task
+
+_FIGURE = re.compile(r"((error_rate|det|open_set_curve|reliability)_\d+|sweep_.+)\.(png|pdf)")
 
 
 class Workflow:
@@ -69,6 +73,7 @@ class Workflow:
             shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
         if self._plan is None:
             return
+        self._remove_outdated_results()
         wanted: Collection[str] = self._plan.stages.units | self._plan.tasks.keys()
         batched = (
             task for task in self._plan.tasks.values() if task.job in ("features", "train", "score")
@@ -77,3 +82,12 @@ class Workflow:
             for file in folder.glob("*"):
                 if str(file) not in wanted:
                     file.unlink()
+
+    def _remove_outdated_results(self) -> None:
+        """Figures and tables of earlier settings would not match the provenance beside them."""
+        folder, figures = Path(self.study.folder), self.study.figures()
+        for name in set(COLUMNS) - set(self.study.tables()):
+            (folder / f"tables/{name}.csv").unlink(missing_ok=True)
+        for file in folder.glob("figures/*"):
+            if _FIGURE.fullmatch(file.name) and file.stem not in figures:
+                file.unlink()

@@ -12,6 +12,8 @@ _LEAST_TRIALS = 6
 
 def hold_out(recordings: Sequence[Speech]) -> tuple[list[Speech], list[Speech]]:
     """The kept and the held part: the last third of the sessions, the recordings, or the time."""
+    # A second copy of a recording must not be tested against the first.
+    recordings = list({each.fingerprint(): each for each in recordings}.values())
     if len(recordings) == 1:
         frames, seconds, _ = recordings[0]
         edge = len(frames) * 2 // 3

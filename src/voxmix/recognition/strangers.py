@@ -73,9 +73,12 @@ class Rehearsal:
         strangers = np.empty(0)
         if speakers > 2:
             lead = margins(fused[~is_own].reshape(trials, -1)).max(axis=1)
-            strangers = (growth * lead / usual[np.where(is_own, -np.inf, fused).argmax(axis=1)])[
-                long
-            ]
+            rivals = np.where(is_own, -np.inf, fused)
+            imitations = growth * lead / usual[rivals.argmax(axis=1)]
+            # One person under two names would look like a stranger who always gets in.
+            clear = fused[is_own] - rivals.max(axis=1) > usual[truth] / 4
+            distinct = np.bincount(truth, clear) > np.bincount(truth) / 2
+            strangers = imitations[long & (distinct[truth] | (speakers >= SMALL_SET))]
         return Rehearsal(
             trials, bool(np.median(own[long]) > 0), usual.tolist(), np.sort(strangers).tolist()
         )

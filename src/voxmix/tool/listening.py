@@ -97,10 +97,3 @@ def read_speakers(
     if problems:
         raise InputError(listing("Nobody was enrolled, because:", problems))
     return dict(enrolment)
-
-
-def same_recording(one: list[Speech], other: list[Speech]) -> bool:
-    """Equal at the precision that the model file keeps."""
-    return one[0].seconds == other[0].seconds and np.array_equal(
-        one[0].frames.astype(np.float16), other[0].frames.astype(np.float16)
-    )

@@ -21,7 +21,6 @@ from voxmix.tool.listening import (
     in_groups,
     listen,
     read_speakers,
-    same_recording,
 )
 from voxmix.tool.modelfile import (
     Enrolment,
@@ -101,10 +100,8 @@ class Recognizer:
         """With these speakers too. New recordings of an enrolled speaker join the old ones."""
         enrolment = dict(self._editable())
         for name, new in read_speakers(recordings, self._trained.system, channel, progress).items():
-            old = enrolment.get(name, [])
-            enrolment[name] = old + [
-                each for each in new if not any(same_recording(each, one) for one in old)
-            ]
+            every = [*enrolment.get(name, []), *new]
+            enrolment[name] = list({each[0].fingerprint(): each for each in every}.values())
         return self._retrained(enrolment, progress)
 
     def remove(self, *speakers: str, progress: bool = False) -> Self:
