@@ -83,7 +83,7 @@ def test(all_corpora: dict) -> None:
     for name, (utterances, degradation) in all_corpora.items():
         manifest = write_manifest(name, utterances, degradation)
         best = min(baseline(manifest, 16, 32)[1].values())
-        study(name, manifest, systems=["ML", "FUSED"], mixtures=[32])
+        study(name, manifest, fresh=False, systems=["ML", "FUSED"], mixtures=[32])
         ml, fused = table(name, "systems").itertuples()
         rows.append(
             {"corpus": name, "tests": ml.trials, "baseline %": best, "ML %": ml.error_percent}

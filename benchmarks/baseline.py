@@ -48,7 +48,11 @@ def score(model: GaussianMixture, frames: np.ndarray) -> np.ndarray:
 
 def speaker_totals(speaker: str, mixtures: int) -> np.ndarray:
     model = GaussianMixture(mixtures, covariance_type="diag", reg_covar=1e-2, random_state=0)
-    model.fit(np.concatenate(inherited["enrolment"][speaker]))
+    frames = np.concatenate(inherited["enrolment"][speaker])
+    try:
+        model.fit(frames)
+    except ValueError:  # Its float32 variances can turn negative on digital silence.
+        model.fit(frames.astype(float))
     return np.add.reduceat(score(model, inherited["tests"]), inherited["starts"], dtype=float)
 
 
