@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy.py test | ablation  SPEECHOCEAN_MANIFEST AN4_FOLDER
 
-The ablation uses enrolment utterances only: their first third, then their last, is the test.
+The ablation uses enrolment utterances only: their last third stands in for the test.
 """
 
 import sys
@@ -32,12 +32,12 @@ def corpora(speechocean: Path, an4: Path) -> dict[str, tuple[list[Utterance], De
     return {"speechocean762": (first, None), "an4": (second, None), "telephone": (first, CALL)}
 
 
-def enrolment_fold(utterances: list[Utterance], fold: int) -> Iterator[Utterance]:
+def enrolment_only(utterances: list[Utterance]) -> Iterator[Utterance]:
     enrolment = (each for each in utterances if each.split == ENROLL)
     for _, group in groupby(enrolment, key=lambda each: each.speaker):
         if len(own := list(group)) >= 3:
             yield from (
-                each._replace(split=TEST) if 3 * at // len(own) == fold else each
+                each._replace(split=TEST) if 3 * at // len(own) == 2 else each
                 for at, each in enumerate(own)
             )
 
@@ -67,14 +67,9 @@ def variants() -> list[object]:
 def ablation(all_corpora: dict) -> None:
     columns = {}
     for name, (utterances, degradation) in all_corpora.items():
-        folds = []
-        for fold in (0, 2):
-            manifest = write_manifest(
-                f"{name}-{fold}", list(enrolment_fold(utterances, fold)), degradation
-            )
-            study("ablation", manifest, systems=variants(), mixtures=[32], curve={"speakers": []})
-            folds.append(table("ablation", "systems").set_index("system").error_percent)
-        columns[name] = sum(folds) / len(folds)
+        manifest = write_manifest(f"{name}-held", list(enrolment_only(utterances)), degradation)
+        study("ablation", manifest, systems=variants(), mixtures=[32], curve={"speakers": []})
+        columns[name] = table("ablation", "systems").set_index("system").error_percent
     show(pd.DataFrame(columns).reset_index().to_dict("records"))
 
 

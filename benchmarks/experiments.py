@@ -77,7 +77,7 @@ def main(which: str, *manifest: str) -> None:
     else:
         sizes = {
             "scale-1": (138, 10, 4),
-            "utterances-x10": (138, 100, 40),
+            "utterances-x10": (138, 96, 40),
             "speakers-x10": (1380, 10, 4),
         }
         for label, size in sizes.items():

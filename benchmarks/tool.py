@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from accuracy import enrolment_fold
+from accuracy import enrolment_only
 from harness import SCRATCH, command, show
 
 from voxmix import Recognizer
@@ -112,7 +112,7 @@ def main(which: str, manifest: str, system: str = "FUSED") -> None:
     SCRATCH.mkdir(parents=True, exist_ok=True)
     utterances = read_manifest(Path(manifest).absolute())
     if which == "strangers-on-enrolment":
-        utterances = list(enrolment_fold(utterances, 2))
+        utterances = list(enrolment_only(utterances))
     (speed if which == "speed" else strangers)(utterances, system)
 
 
