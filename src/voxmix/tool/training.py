@@ -31,7 +31,9 @@ def in_parallel(work: Sequence[Callable[[], Any]], label: str, progress: bool) -
     pool = ThreadPoolExecutor(min(_THREADS, os.cpu_count() or 1))
     try:
         results: Iterable[Any] = pool.map(lambda each: each(), work)
-        yield from tqdm(results, label, len(work), leave=False, delay=1, disable=not progress)
+        yield from tqdm(
+            results, label, len(work), leave=False, delay=1, disable=None if progress else True
+        )
     finally:
         pool.shutdown(cancel_futures=True)
 
