@@ -8,4 +8,4 @@ traffic: {seconds: 0.5, skew: 1}
 sweeps:
   - name: seeds
     systems: [ML, UBM, {name: UBM-ALL, like: UBM, adapt: all}, FUSED]
-    vary: {condition: [clean, telephone], seed: [0, 1, 2, 3, 4]}
+    vary: {seed: [0, 1, 2, 3, 4]}
