@@ -17,4 +17,5 @@ sweeps:
       condition: [clean, telephone, telephone-test]
       normalize: [none, variance]
   - name: snr
+    systems: [ML, {name: ALPHA, like: ALPHA, alpha: -4}] # Clean enrolment alone cannot choose for noise.
     vary: {snr_db: [0, 10, 20, 30, 40], condition: [white]}
