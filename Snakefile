@@ -27,3 +27,4 @@ onstart:
 
 onsuccess:
     voxmix.tidy()
+    exit_promptly()

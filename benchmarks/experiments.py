@@ -47,7 +47,7 @@ def planning(manifest: Path, finished: str) -> None:
     labelled = {"corpus": {"synthetic": True}}
     cases = {
         "bare Snakemake": lambda: command(
-            [sys.executable, "-m", "snakemake", "-s", "bare.smk", "-c1"]
+            [sys.executable, "-m", "snakemake", "-s", "bare.smk", "--dry-run"]
         )[0],
         "dry run from nothing": lambda: study("planned", manifest, "--dry-run", **labelled),
         "nothing to do": lambda: study(finished, manifest, fresh=False, systems=PAPER, **labelled),

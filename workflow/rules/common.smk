@@ -1,7 +1,9 @@
 """Every job runs one task of the plan, which knows its inputs, settings, source and size."""
 
+import gc
 import os
 import sys
+import threading
 
 from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
@@ -69,3 +71,11 @@ class Job:
 
 def is_forced(rule):
     return workflow.dag_settings.forceall or rule in workflow.dag_settings.forcerun
+
+
+def exit_promptly():
+    """Spare a finished run the scheduler's last one-second timers, and collecting garbage."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
+    gc.freeze()
