@@ -13,14 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import soundfile
 from tabulate import tabulate
 
-from voxmix import load_audio
 from voxmix.corpus.utterance import Utterance
-from voxmix.features.conditions import Degradation
 from voxmix.pipeline.home import snakemake_command
-from voxmix.seeds import random_stream
 
 SCRATCH = Path(__file__).parents[1] / "results/benchmarks"
 
@@ -85,23 +81,16 @@ def jobs(name: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["rule", "seconds", "mb"])
 
 
-def write_manifest(
-    name: str, utterances: Sequence[Utterance], degradation: Degradation | None = None
-) -> Path:
-    """A manifest in the scratch folder. Degraded audio is saved, so both sides hear the same."""
+def write_manifest(name: str, utterances: Sequence[Utterance]) -> Path:
     folder = SCRATCH / "corpora" / name
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "manifest.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["path", "speaker", "split", "session"])
-        for index, each in enumerate(utterances):
-            path = Path(each.path).absolute()
-            if degradation:
-                samples = degradation.apply(
-                    *load_audio(path, 8000), random_stream(0, "condition", each.name)
-                )
-                soundfile.write(path := folder / f"{index:06}.flac", samples, 8000)
-            writer.writerow([path, each.speaker, each.split, each.session])
+        writer.writerows(
+            [Path(each.path).absolute(), each.speaker, each.split, each.session]
+            for each in utterances
+        )
     return folder / "manifest.csv"
 
 
