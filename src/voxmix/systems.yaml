@@ -21,11 +21,11 @@ FUSED:
       relevance: 4
       shrinkage: 2
       features: {window_ms: 50, filters: 64, cepstra: 30, energy: c0}
-    - model: supervector
-      components: 16
+    - model: supervector # Fine enough to resolve the harmonics, which a telephone line leaves in place.
+      components: 8
       relevance: 4
       segment_frames: 38
-      features: {window_ms: 128, step_ms: 40, filters: 128, cepstra: 79, energy: c0, deltas: false}
+      features: {window_ms: 128, step_ms: 40, filters: 256, cepstra: 191, energy: c0, deltas: false}
     - model: gmm
       components: 32
       robust: true

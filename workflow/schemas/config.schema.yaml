@@ -28,7 +28,7 @@ $defs:
       window_ms: {description: Hamming window (32)., type: number, minimum: 5, maximum: 256}
       step_ms: {description: Frame step (10)., type: number, minimum: 1, maximum: 100}
       filters: {description: Mel filters (26)., type: integer, minimum: 2, maximum: 256}
-      cepstra: {description: Coefficients besides the energy (12)., type: integer, minimum: 1, maximum: 127}
+      cepstra: {description: Coefficients besides the energy (12)., type: integer, minimum: 1, maximum: 255}
       low_hz: {description: Lower edge of the filters (0)., type: number, minimum: 0}
       high_hz: {description: Upper edge (half the sample rate)., type: number, exclusiveMinimum: 0}
       preemphasis: {description: First-order coefficient (0.97)., type: number, minimum: 0, maximum: 1}
