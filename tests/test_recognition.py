@@ -92,7 +92,23 @@ def test_one_person_under_two_names_does_not_lock_everyone_out(rng):
     truth = np.repeat(np.arange(6), 20)
     scores = rng.normal(size=(120, 6)) + 8 * np.eye(6)[truth]
     scores[:, 0] = scores[:, 1] = scores[:, :2].max(axis=1)
-    assert Rehearsal.of(scores, truth, np.full(120, 3), growth=1.3).threshold(0.05) < 0.8
+    assert Rehearsal.of(scores, truth, np.full(120, 3), supervectors=True).threshold(0.05) < 0.8
+
+
+def test_a_few_sound_alikes_among_many_speakers_barely_move_the_threshold(rng):
+    truth = np.repeat(np.arange(60), 10)
+    scores = rng.normal(size=(600, 60)) + 8 * np.eye(60)[truth]
+    alike = scores + 6 * np.eye(60)[truth ^ 1] * (truth < 4)[:, None]
+
+    def rise(supervectors):
+        apart, together = (
+            Rehearsal.of(each, truth, np.full(600, 3), supervectors).threshold(0.05)
+            for each in (scores, alike)
+        )
+        return together / apart
+
+    assert rise(supervectors=False) > 2
+    assert 1 <= rise(supervectors=True) < 1.2
 
 
 def test_a_systems_settings_win_and_unused_ones_are_dropped():

@@ -8,7 +8,7 @@ import numpy as np
 
 from voxmix.errors import InputError, listing
 from voxmix.recognition.calibration import Calibration, Scores, below_best, fit_calibration
-from voxmix.recognition.strangers import SUPERVECTOR_GROWTH, Rehearsal
+from voxmix.recognition.strangers import Rehearsal
 from voxmix.settings import System
 
 
@@ -22,9 +22,8 @@ class Confidence(NamedTuple):
     def fit(system: System, held: Scores, truth: np.ndarray) -> "Confidence":
         calibration = fit_calibration(held, truth, [stream.weight for stream in system.streams])
         fused = calibration.fuse(held.streams)
-        grows = any(stream.model.kind == "supervector" for stream in system.streams)
-        growth = SUPERVECTOR_GROWTH if grows else 1
-        return Confidence(calibration, Rehearsal.of(fused, truth, held.seconds, growth))
+        supervectors = any(stream.model.kind == "supervector" for stream in system.streams)
+        return Confidence(calibration, Rehearsal.of(fused, truth, held.seconds, supervectors))
 
     def to_dict(self) -> dict[str, Any]:
         return {"calibration": vars(self.calibration), "rehearsal": vars(self.rehearsal)}

@@ -13,7 +13,8 @@ FALSE_ACCEPT = 0.05
 COHORT = 5
 SMALL_SET = 40
 # Supervector margins grow by this much from the held-out models to the final ones: docs/methods.md.
-SUPERVECTOR_GROWTH = 1.3
+_GROWTH = 1.3
+_TAIL_START, _TAIL_SPREAD = 0.75, 0.5  # Above this quantile they are log-normal, with this spread.
 _LEAST_TRIALS = 6
 _TYPICAL_SECONDS = 2  # Shorter trials score lower, and would make the threshold too lenient.
 
@@ -52,6 +53,19 @@ def _usual_margins(
     return typical * (1 + np.maximum(relative, 0)) / 2
 
 
+def _as_final_supervectors(scores: np.ndarray) -> np.ndarray:
+    """The sorted scores that real strangers will get, from those of their imitations.
+
+    The measured tail swings with whether two sound-alikes happen to be enrolled; the body does not.
+    """
+    if not len(scores):
+        return scores
+    places, normal = np.arange(1, len(scores) + 1) / (len(scores) + 1), NormalDist(0, _TAIL_SPREAD)
+    beyond = np.array([normal.inv_cdf(each) - normal.inv_cdf(_TAIL_START) for each in places])
+    tail = np.quantile(scores, _TAIL_START) * np.exp(beyond)
+    return _GROWTH * np.sort(np.where(places > _TAIL_START, tail, scores))
+
+
 @dataclass(frozen=True)
 class Rehearsal:
     """What held-out enrolment trials showed, from which any threshold follows."""
@@ -63,7 +77,7 @@ class Rehearsal:
 
     @staticmethod
     def of(
-        fused: np.ndarray, truth: np.ndarray, seconds: np.ndarray, growth: float = 1
+        fused: np.ndarray, truth: np.ndarray, seconds: np.ndarray, supervectors: bool = False
     ) -> "Rehearsal":
         trials, speakers = fused.shape
         long = seconds >= min(_TYPICAL_SECONDS, np.quantile(seconds, 0.75))
@@ -74,14 +88,14 @@ class Rehearsal:
         if speakers > 2:
             lead = margins(fused[~is_own].reshape(trials, -1)).max(axis=1)
             rivals = np.where(is_own, -np.inf, fused)
-            imitations = growth * lead / usual[rivals.argmax(axis=1)]
+            imitations = lead / usual[rivals.argmax(axis=1)]
             # One person under two names would look like a stranger who always gets in.
             clear = fused[is_own] - rivals.max(axis=1) > usual[truth] / 4
             distinct = np.bincount(truth, clear) > np.bincount(truth) / 2
-            strangers = imitations[long & (distinct[truth] | (speakers >= SMALL_SET))]
-        return Rehearsal(
-            trials, bool(np.median(own[long]) > 0), usual.tolist(), np.sort(strangers).tolist()
-        )
+            strangers = np.sort(imitations[long & (distinct[truth] | (speakers >= SMALL_SET))])
+        if supervectors:
+            strangers = _as_final_supervectors(strangers)
+        return Rehearsal(trials, bool(np.median(own[long]) > 0), usual.tolist(), strangers.tolist())
 
     @property
     def speakers(self) -> int:
