@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from matplotlib.transforms import offset_copy
 
 from voxmix.files import atomic
@@ -146,13 +146,15 @@ def open_set(rows: Rows, title: str) -> Figure:
 
 
 def reliability(rows: Rows, title: str) -> Figure:
-    figure, axes = _canvas(title, "Claimed probability (%); numbers are utterances", "Right (%)")
-    axes.plot([0, 100], [0, 100], color="0.6", linewidth=0.8)
-    _system_lines(axes, rows, "claimed_percent", "right_percent", "upper left")
-    for row in rows:
-        point = (row["claimed_percent"], row["right_percent"])
-        axes.annotate(str(row["trials"]), point, (5, -9), textcoords="offset points", fontsize=6)
-    axes.set(xlim=(0, 104), ylim=(-6, 104))
+    """How often each claim is right, above how often it is made: a rare claim says little."""
+    figure = Figure(figsize=(5.2, 4.8), layout="constrained")
+    right, made = figure.subplots(2, sharex=True, height_ratios=[3, 1])
+    right.plot([0, 100], [0, 100], color="0.6", linewidth=0.8)
+    _system_lines(right, rows, "claimed_percent", "right_percent", "lower right")
+    right.set(title=fill(title, 70), ylabel="Right (%)", xlim=(0, 104), ylim=(-6, 104))
+    _lines(made, _grouped(rows, lambda row: row["system"]), "claimed_percent", "trials")
+    made.set(xlabel="Claimed probability (%)", ylabel="Utterances", yscale="log")
+    made.yaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
     return figure
 
 
