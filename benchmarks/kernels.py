@@ -67,10 +67,8 @@ def scoring(frames: np.ndarray, mixtures: int, count: int, speakers: int) -> dic
         bare_product,
         rounds=2 if count > 100_000 else 5,
     )
-    pairs, bare_pairs = (
-        count * speakers * mixtures,
-        count // 256 * 256 * -(-speakers * mixtures // 1024) * 1024,
-    )
+    pairs = count * speakers * mixtures
+    bare_pairs = count // 256 * 256 * -(-speakers * mixtures // 1024) * 1024
     return {
         **{"mixtures": mixtures, "values": values, "frames": count, "speakers": speakers},
         **{"sklearn ns": 1e9 * sklearn / pairs, "voxmix ns": 1e9 * voxmix_time / pairs},
@@ -81,10 +79,8 @@ def scoring(frames: np.ndarray, mixtures: int, count: int, speakers: int) -> dic
 
 def training(frames: np.ndarray, mixtures: int, count: int) -> dict:
     """One iteration is the difference between a long fit and a fit of one, which cancels set-up."""
-    frames, iterations = (
-        np.resize(frames, (count, frames.shape[1])),
-        3 if count > 100_000 else ITERATIONS,
-    )
+    frames = np.resize(frames, (count, frames.shape[1]))
+    iterations = 3 if count > 100_000 else ITERATIONS
     kinds = [
         voxmix.GaussianMixture,
         voxmix.FuzzyGaussianMixture,

@@ -65,11 +65,9 @@ def speed(utterances: list[Utterance], system: str) -> None:
 
 
 def strangers(utterances: list[Utterance], system: str) -> None:
-    enrolment, tests, rng = (
-        by_speaker(utterances, ENROLL),
-        by_speaker(utterances, TEST),
-        np.random.default_rng(0),
-    )
+    enrolment = by_speaker(utterances, ENROLL)
+    tests = by_speaker(utterances, TEST)
+    rng = np.random.default_rng(0)
     names, rows = sorted(enrolment), []
     for sets in [
         *(

@@ -35,10 +35,8 @@ def compare_priors(
         for name, prior in priors.items():
             decided = (logits[heard] + np.log(prior)).argmax(axis=1)
             errors.setdefault(name, []).append(decided != truth[heard])
-    who, wrong = (
-        np.concatenate(speakers),
-        {name: np.concatenate(each) for name, each in errors.items()},
-    )
+    who = np.concatenate(speakers)
+    wrong = {name: np.concatenate(each) for name, each in errors.items()}
     return [
         {
             "prior": name,

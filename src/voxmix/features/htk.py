@@ -48,8 +48,16 @@ def mfcc(
     triangles = _triangles(len(order), sample_rate, filters, low_hz, high_hz)
     features = np.empty(((len(samples) - width) // hop + 1, 2 * (cepstra + 1)), np.float32)
     kernels.cepstra(
-        *(samples, hop, window, preemphasis, order, twiddles, power, *triangles),
-        *(_cosines(filters, cepstra, with_c0=energy == "c0"), features),
+        samples,
+        hop,
+        window,
+        preemphasis,
+        order,
+        twiddles,
+        power,
+        *triangles,
+        _cosines(filters, cepstra, with_c0=energy == "c0"),
+        features,
     )
     if energy == "normalized":
         log_energy = features[:, cepstra]

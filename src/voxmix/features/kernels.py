@@ -78,8 +78,17 @@ def _power(packed: Array, twiddles: Array, k: int) -> Any:
 
 
 @kernel(
-    *(given(1), types.intp, given(1), types.float32, given(1, types.intp), given(2)),
-    *(types.boolean, given(1, types.intp), given(1), given(2), filled(2)),
+    given(1),
+    types.intp,
+    given(1),
+    types.float32,
+    given(1, types.intp),
+    given(2),
+    types.boolean,
+    given(1, types.intp),
+    given(1),
+    given(2),
+    filled(2),
 )
 def cepstra(
     samples: Array,

@@ -59,8 +59,13 @@ def _add_square(distance: Any, x: Any, scale: float, shift: float) -> Any:
 
 
 @kernel(
-    *(given(1, types.float64), given(2, types.float64), given(2, types.float64), types.float64),
-    *(given(1), filled(3), filled(1)),
+    given(1, types.float64),
+    given(2, types.float64),
+    given(2, types.float64),
+    types.float64,
+    given(1),
+    filled(3),
+    filled(1),
 )
 def pack(
     weights: Array,
@@ -241,8 +246,15 @@ def _accumulate_run(
 
 
 @kernel(
-    *(given(2), given(2), given(3), given(1), given(2), types.float32, types.float64),
-    *(filled(1, types.float64), filled(2, types.float64)),
+    given(2),
+    given(2),
+    given(3),
+    given(1),
+    given(2),
+    types.float32,
+    types.float64,
+    filled(1, types.float64),
+    filled(2, types.float64),
 )
 def accumulate(
     tiles: Array,

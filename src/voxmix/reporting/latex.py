@@ -35,14 +35,16 @@ def systems_table(rows: list[dict[str, Any]], label: str) -> str:
     if rows[0]["skipped_files"]:
         caption += f" {rows[0]['skipped_files']} bad files were skipped."
     lines = [
-        *(
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{caption}}}",
-            r"\begin{tabular}{lrrcrr}",
-            r"\hline",
-        ),
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{caption}}}",
+        r"\begin{tabular}{lrrcrr}",
+        r"\hline",
         r"System & Mixtures & Error (\%) & 95\% interval & Difference & $p$ \\",
-        *(r"\hline", *map(_line, rows), r"\hline", r"\end{tabular}", r"\end{table}"),
+        r"\hline",
+        *map(_line, rows),
+        r"\hline",
+        r"\end{tabular}",
+        r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

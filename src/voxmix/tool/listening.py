@@ -21,9 +21,7 @@ from voxmix.tool.training import in_parallel
 
 UNKNOWN = "unknown"
 Audio = FilePath | tuple[np.ndarray, int]  # A file, or mono samples and their rate.
-Recordings = (
-    FilePath | Mapping[str, Iterable[Audio]]
-)  # One subfolder a speaker, or names and audio.
+Recordings = FilePath | Mapping[str, Iterable[Audio]]  # A subfolder a speaker, or names and audio.
 Heard = list[Speech] | InputError  # One Speech for each stream, or why there is none.
 _SECONDS_AT_ONCE = 300
 

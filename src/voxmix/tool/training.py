@@ -81,10 +81,8 @@ def _rehearse(stream: Stream, speakers: Speakers) -> tuple[np.ndarray, list[Spee
 
 def _priors(system: System, arrays: Arrays, speakers: Speakers) -> list[float]:
     model = system.streams[0].model
-    bank, stride = (
-        frame_scorer(model, arrays),
-        priors.frame_stride(sum(map(_frame_count, speakers))),
-    )
+    bank = frame_scorer(model, arrays)
+    stride = priors.frame_stride(sum(map(_frame_count, speakers)))
     blocks = [priors.as_block(bank.score(strided(own, stride))) for own in speakers]
     everyone, rng = np.arange(len(speakers)), random_stream(model.seed, "priors")
     return priors.estimate(lambda: blocks, everyone, system.prior_fuzziness, rng).tolist()

@@ -28,10 +28,8 @@ def run(
         records.setdefault((each.split, each.speaker, each.name), each)
     enrolled = {each.speaker for each in records.values() if each.split == ENROLL}
     checked = list(_with_test_problems(list(records.values()), enrolled, open_set))
-    bad, good = (
-        [each for each in checked if each.problem],
-        [each for each in checked if not each.problem],
-    )
+    bad = [each for each in checked if each.problem]
+    good = [each for each in checked if not each.problem]
     problems = [] if skip_bad_files else [each.problem for each in bad]
     problems += _study_problems(good, enrolled, needs, open_set)
     if problems:

@@ -32,10 +32,8 @@ def run(
     mistakes = Counter(
         (min(pair), max(pair)) for pair in pairs if pair[0] >= 0 and pair[0] != pair[1]
     )
-    speakers, rng = (
-        densities(read_models(models)) if models else [],
-        random_stream("pairs"),
-    )
+    speakers = densities(read_models(models)) if models else []
+    rng = random_stream("pairs")
 
     def divergence(one: int, other: int) -> float | None:
         return model_divergence(speakers[one], speakers[other], _ALPHA, rng) if speakers else None

@@ -98,10 +98,8 @@ def _confidence(
     false_accept: float | None,
 ) -> dict[str, Any]:
     rows, known = np.arange(len(truth)), truth >= 0
-    probability, scores = (
-        evidence.probabilities(priors)[rows, decided],
-        evidence.normalized_scores(),
-    )
+    probability = evidence.probabilities(priors)[rows, decided]
+    scores = evidence.normalized_scores()
     score = scores[rows, decided]
     reliability, calibration_error = detection.reliability(
         probability[known], (decided == truth)[known]
