@@ -9,7 +9,7 @@ from scipy.stats import bootstrap
 from sklearn.metrics import roc_curve, top_k_accuracy_score
 
 from voxmix.evaluation import detection
-from voxmix.evaluation.curves import error_chances, set_sizes, speaker_sets
+from voxmix.evaluation.curves import enough_shuffles, error_chances, set_sizes, speaker_sets
 from voxmix.evaluation.intervals import error_rate, paired_difference
 from voxmix.evaluation.traffic import compare_priors
 
@@ -39,6 +39,10 @@ def test_every_speaker_is_tried_in_a_full_set_that_holds_them(speakers, data):
     sets = speaker_sets(speakers, data.draw(st.sampled_from(set_sizes(speakers))), 2, 0)
     assert (np.diff(sets.members) > 0).all()
     assert (sets.members[sets.home] == np.arange(speakers)[:, None]).any(axis=2).all()
+
+
+def test_large_corpora_are_shuffled_less_but_at_least_once():
+    assert [enough_shuffles(each) for each in (2, 138, 630, 100_000)] == [10, 10, 3, 1]
 
 
 def test_a_prior_counts_once_or_once_a_frame():

@@ -86,7 +86,7 @@ def test_names_stay_text_and_the_page_stands_alone(study):
 
 def test_provenance(study):
     provenance = json.loads((study.results / "provenance.json").read_text())
-    assert provenance["settings"]["curve"]["shuffles"] == 10
+    assert provenance["settings"]["batch"]["speakers"] == 70
     assert provenance["versions"]["numpy"] == np.__version__
     assert provenance["corpus"]["utterances"] == {"enroll": 48, "test": 24}
 

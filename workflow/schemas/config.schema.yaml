@@ -187,7 +187,7 @@ properties:
     default: {}
     properties:
       speakers: {description: Set sizes (about ten round ones). All speakers is always one., type: array, items: {type: integer, minimum: 2}}
-      shuffles: {description: Shuffles of the speakers at each size., type: integer, minimum: 1, maximum: 1000, default: 10}
+      shuffles: {description: "Shuffles of the speakers at each size (10, or fewer above 200 speakers).", type: integer, minimum: 1, maximum: 1000}
   sweeps:
     description: Grids of settings, each with a figure, evaluated with all speakers enrolled.
     type: array

@@ -22,6 +22,11 @@ def set_sizes(speakers: int) -> list[int]:
     return sorted({*small, *range(step, speakers - step // 2, step), speakers} - {1})
 
 
+def enough_shuffles(speakers: int) -> int:
+    """Ten, or fewer where one shuffle already makes many sets, each with priors to estimate."""
+    return min(max(round(2000 / speakers), 1), 10)
+
+
 def speaker_sets(speakers: int, size: int, shuffles: int, seed: int) -> SpeakerSets:
     """Shuffle everyone into sets. A short last set is filled with rivals tried elsewhere."""
     rng = random_stream(seed, "sets", size)

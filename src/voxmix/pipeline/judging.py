@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from voxmix.corpus.utterance import ENROLL, TEST
-from voxmix.evaluation.curves import set_sizes
+from voxmix.evaluation.curves import enough_shuffles, set_sizes
 from voxmix.pipeline.stages import Stages
 from voxmix.pipeline.study import Run, Study
 from voxmix.pipeline.tasks import Task, paths
@@ -80,7 +80,8 @@ class Judging:
         everyone, curve = len(self.enrolled), self.config["curve"]
         wanted = curve.get("speakers", set_sizes(everyone)) if whole else []
         sizes = sorted({min(size, everyone) for size in [*wanted, everyone]})
-        return {"sizes": sizes, "shuffles": curve["shuffles"], "seed": self.config["seed"]}
+        shuffles = curve.get("shuffles", enough_shuffles(everyone))
+        return {"sizes": sizes, "shuffles": shuffles, "seed": self.config["seed"]}
 
     def _confidence(self, run: Run) -> str:
         system = asdict(System("", run.system.streams, calibrated=True))
@@ -131,6 +132,6 @@ class Judging:
             {"rule": rule, "scores": scores, "check": self.check, **settings},
             paths(scores, self.check, rule["confidence"], rule["priors"], rule["choice"]),
             held_bytes=self.score_bytes * pieces * (len(scores) + 6),
-            operations=self.score_bytes * self.config["curve"]["shuffles"],
+            operations=self.score_bytes * self._curve(whole=False)["shuffles"],
         )
         return self.add(task)
