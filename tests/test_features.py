@@ -104,6 +104,15 @@ def test_normalisation_and_voice_detection(rng):
     assert len(extract(samples, FrontEnd(vad_db=30)).frames) == 100
 
 
+@pytest.mark.parametrize("click", [0, 1])
+def test_long_pauses_are_dropped_and_a_click_is_not_taken_for_all_the_speech(rng, click):
+    samples = rng.normal(0, 1e-4, 80_000).astype("f4")
+    samples[24_000:32_000] *= 300
+    samples[28_000:28_020] += click
+    frames = extract(samples, FrontEnd(pause_ms=500)).frames
+    assert len(frames) == pytest.approx(50 + 100 + 50, abs=4)
+
+
 def test_mu_law_matches_libsndfile(tmp_path):
     every = np.arange(-32767, 32768, dtype="i2")
     soundfile.write(tmp_path / "u.wav", every, 8000, "ULAW")

@@ -28,6 +28,7 @@ class FrontEnd:
     deltas: bool = True
     normalize: str | None = None  # "level", "mean" or "variance" (which removes the mean too).
     vad_db: float | None = None  # Drop frames this far under the utterance's peak.
+    pause_ms: float | None = None  # Drop frames this far from any speech.
 
     @property
     def values(self) -> int:

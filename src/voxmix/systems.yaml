@@ -9,7 +9,8 @@ FUSED:
   features:
     high_hz: 3700 # Above this, resamplers and anti-alias filters differ more than voices.
     normalize: level # A quieter recording is the same speaker.
-    vad_db: 60 # So is one padded with silence. Ordinary pauses stay.
+    vad_db: 60 # So is one padded with silence,
+    pause_ms: 600 # or with long pauses. Ordinary pauses stay.
   streams:
     - model: supervector
       components: 32

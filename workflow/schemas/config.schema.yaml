@@ -36,6 +36,7 @@ $defs:
       energy: {description: The energy column (normalized)., type: string, enum: [normalized, log, c0]}
       deltas: {description: Append deltas (true)., type: boolean}
       normalize: {<<: *normalize, description: "Per utterance: level (of the energy column), mean, or mean and variance (none)."}
+      pause_ms: {description: Drop frames this far from any speech (off)., type: number, minimum: 0, maximum: 60000}
       vad_db: {description: Drop frames this far under the peak (off)., type: number, exclusiveMinimum: 0}
   training: &training
     features: *features

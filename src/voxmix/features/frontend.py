@@ -43,14 +43,26 @@ def extract(samples: np.ndarray, front_end: FrontEnd, session: str = "") -> Spee
         front_end.sample_rate,
         **{name: getattr(front_end, name) for name in _MFCC_SETTINGS},
     )[:, : front_end.values]
-    if front_end.vad_db is not None:
-        frames = frames[_is_loud(samples, front_end, front_end.vad_db)]
+    if front_end.vad_db is not None or front_end.pause_ms is not None:
+        frames = frames[_is_kept(samples, front_end)]
     return Speech(normalized(frames, front_end), seconds, session)
 
 
-def _is_loud(samples: np.ndarray, front_end: FrontEnd, decibels: float) -> np.ndarray:
-    """Whether each frame's energy is within so many decibels of the loudest frame's."""
+def _is_kept(samples: np.ndarray, front_end: FrontEnd) -> np.ndarray:
+    """Whether each frame is loud enough, and near enough to speech. The loudest always is."""
     width, hop = frame_lengths(front_end.sample_rate, front_end.window_ms, front_end.step_ms)
     windows = np.lib.stride_tricks.sliding_window_view(samples, width)[::hop]
-    energy = np.einsum("tn,tn->t", windows, windows)
-    return energy >= energy.max() * 10 ** (-decibels / 10)
+    energy = np.einsum("tn,tn->t", windows, windows).astype(float)
+    kept = energy >= energy.max() * 10 ** (-(front_end.vad_db or np.inf) / 10)
+    if front_end.pause_ms is not None:
+        # Halfway in decibels from the background to the peak, so a click cannot hide the speech.
+        background = np.sort(energy[kept])[kept.sum() // 10]
+        speech = np.flatnonzero(energy >= np.sqrt(background * energy.max()))
+        kept &= _is_near(speech, len(energy), int(front_end.pause_ms / front_end.step_ms))
+    return kept
+
+
+def _is_near(places: np.ndarray, length: int, reach: int) -> np.ndarray:
+    """Whether each index up to `length` is within `reach` of one of the sorted `places`."""
+    indices = np.arange(length)
+    return places.searchsorted(indices - reach) < places.searchsorted(indices + reach, "right")
