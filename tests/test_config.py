@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from voxmix import InputError
-from voxmix.pipeline.config import resolve
+from voxmix.pipeline.config import refuse_repeats, resolve
 from voxmix.pipeline.home import HOME
 from voxmix.pipeline.study import Study
 from voxmix.pipeline.tasks import sources
@@ -25,6 +25,14 @@ def test_the_demo_is_the_default_and_does_not_leak():
     assert Study(resolve(LEAST)).label == "audio"
     with pytest.raises(InputError, match="'name' is a required"):
         resolve({"corpus": LEAST["corpus"]})
+
+
+def test_a_repeated_key_is_refused(tmp_path):
+    (study := tmp_path / "s.yaml").write_text("systems: [{name: A}, {name: B}]\nname: x")
+    refuse_repeats([study, *(HOME / "config").glob("*.yaml")])
+    study.write_text("systems: [{name: A, tol: 1, tol: 2}]")
+    with pytest.raises(InputError, match=r"s\.yaml sets tol twice"):
+        refuse_repeats([study])
 
 
 def test_typed_forms_mean_the_same():

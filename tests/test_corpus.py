@@ -218,3 +218,11 @@ def test_bad_kaldi_lists_are_refused_by_name(tmp_path, recordings, message):
 def test_speechocean762_reduces_to_the_shared_manifest(shared):
     root = shared / "corpora/speechocean762-138"
     assert read("speechocean762", root, speakers=138) == read("manifest", root / "manifest.csv")
+
+
+def test_a_split_under_another_heading_is_not_silently_ignored(tmp_path):
+    (table := tmp_path / "m.csv").write_text("path,speaker,Set\na.wav,A,Train\nb.wav,A,Test\n")
+    with pytest.raises(InputError, match=r"column 'Set' of .* looks like a split"):
+        read_manifest(table)
+    table.write_text("path,speaker,Set,Set\na.wav,A,Train,\nb.wav,A,Train,\n")
+    assert [each.split for each in read_manifest(table)] == ["", ""]

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -127,6 +128,50 @@ def test_rates_and_channels_give_the_same_speakers(voices, tmp_path, system):
         assert len({each.speaker for each in answers}) == 1
 
 
+def test_the_length_of_a_pause_does_not_matter(model, clip):
+    recognizer, (samples, rate) = Recognizer.load(model), soundfile.read(clip)
+    hiss = np.random.default_rng(0).normal(0, samples.std() / 100, 20 * rate)
+    short, long = (
+        recognizer.identify((np.r_[hiss[-length:], samples, hiss[:length]], rate))
+        for length in (rate, 20 * rate)
+    )
+    assert short.speaker == long.speaker == "102"
+    assert long.candidates[0].score == pytest.approx(short.candidates[0].score, rel=0.1)
+
+
+def test_replace_spares_what_is_not_a_model(model, clip, tmp_path):
+    known, recording = model.parent / "known", shutil.copy(clip, tmp_path / "call.wav")
+    assert "left alone" in voxmix("enroll", known, "--model", recording, "--replace", code=2).stderr
+    assert recording.read_bytes() == clip.read_bytes()
+    (cut := tmp_path / "cut.voxmix").write_bytes(model.read_bytes()[:5000])
+    voxmix("enroll", known, "--model", cut, "--replace", "--system", "ML", "--mixtures", 4)
+    assert Recognizer.load(cut).system == "ML"
+
+
+def test_enroll_points_out_likely_mistakes(voices, tmp_path, monkeypatch):
+    for speaker, name in (("101", "Ann"), ("102", "ann ")):
+        shutil.copytree(voices / "enroll" / speaker, tmp_path / "people" / name)
+    for empty in ("Dee", ".git"):
+        (tmp_path / "people" / empty).mkdir()
+    monkeypatch.setattr(Recognizer, "threshold", lambda *_: 1.4)
+    words = ("--model", tmp_path / "m", "--system", "ML", "--mixtures", 4)
+    spelling, strict, empty = voxmix("enroll", tmp_path / "people", *words).stderr.splitlines()
+    assert "'Ann' and 'ann' are two speakers" in spelling
+    assert "most of their own recordings will be unknown" in strict
+    assert "Dee holds no recordings" in empty
+
+
+def test_an_interruption_is_not_a_rejection(model, clip, monkeypatch):
+    monkeypatch.setattr(Recognizer, "verify", Mock(side_effect=KeyboardInterrupt))
+    voxmix("verify", clip, "--speaker", "102", "--model", model, code=130)
+
+
+def test_slips_get_a_message(model):
+    assert "gone.yaml does not exist" in voxmix("run", "--configfile", "gone.yaml", code=2).stderr
+    with pytest.raises(InputError, match="tuple of samples and their rate"):
+        Recognizer.load(model).identify((8000, np.ones(8000)))
+
+
 def test_gain_and_padding_do_not_make_a_stranger(model, clip):
     recognizer, (samples, rate) = Recognizer.load(model), soundfile.read(clip)
     usual = recognizer.identify(clip).candidates[0].score
@@ -155,7 +200,7 @@ def test_real_strangers_are_rejected_by_a_household(shared):
     answers = [
         (name, each.speaker)
         for name in files
-        for each in recognizer.identify_many(files[name][12:16])
+        for each in recognizer.identify_many(files[name][12:])
     ]
     assert np.mean([name == found for name, found in answers if name in household]) > 0.7
     assert np.mean([found is not None for name, found in answers if name not in household]) < 0.2

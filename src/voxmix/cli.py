@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from voxmix.errors import InputError
 if TYPE_CHECKING:
     from voxmix.tool.recognizer import Recognizer
 
-REJECTED, BAD_INPUT, SOME_FILES_FAILED = 1, 2, 3
+REJECTED, BAD_INPUT, SOME_FILES_FAILED, INTERRUPTED = 1, 2, 3, 130
 
 _model = click.option("--model", required=True, type=Path, metavar="FILE", help="The model file.")
 _channel = click.option(
@@ -42,6 +43,8 @@ class _Commands(click.Group):
         except InputError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:  # Click would exit with 1, which here is a verdict.
+            ctx.exit(INTERRUPTED)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -57,7 +60,7 @@ def main() -> None:
 @main.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def run(options: tuple[str, ...]) -> None:
-    """Run a study in this folder. All OPTIONS go to Snakemake.
+    """Run a study in this folder. All OPTIONS go to Snakemake, whose exit code is kept.
 
     \b
     voxmix run --cores 2                           the synthetic demo
@@ -66,6 +69,9 @@ def run(options: tuple[str, ...]) -> None:
     """
     from voxmix.pipeline.home import snakemake_command
 
+    for option, value in pairwise(options):
+        if option in ("--configfile", "--configfiles") and not Path(value).exists():
+            raise InputError(f"{value} does not exist. Check the configuration file's path.")
     command = snakemake_command(options)
     # Snakemake's helpers, such as its scheduler's solver, live beside this interpreter.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
@@ -96,6 +102,8 @@ def enroll(
     **settings: Any,
 ) -> None:
     """Learn the voices in FOLDER, which has one subfolder of recordings a speaker."""
+    from voxmix.tool.advice import passed_over
+    from voxmix.tool.modelfile import check_replaceable
     from voxmix.tool.recognizer import Recognizer
 
     given = {name: value for name, value in settings.items() if value is not None}
@@ -103,6 +111,7 @@ def enroll(
         raise InputError(
             "--add keeps the model's own settings. Leave out the others, or use --replace."
         )
+    check_replaceable(model)
     if model.exists() and not (add or replace):
         raise InputError(
             f"{model} exists. Use --add to add speakers to it, or --replace to start again."
@@ -112,6 +121,7 @@ def enroll(
     else:
         recognizer = Recognizer.enroll(folder, channel=channel, progress=True, **given)
     _save(recognizer, model, compact)
+    _note(passed_over(folder, recognizer))
 
 
 @main.command()
@@ -125,14 +135,18 @@ def remove(speakers: tuple[str, ...], model: Path) -> None:
 
 
 def _save(recognizer: "Recognizer", model: Path, compact: bool) -> None:
+    from voxmix.tool.advice import doubts
+
     recognizer.save(model, compact=compact)
     click.echo(
         f"Saved {model}: {recognizer.system}, speakers enrolled: {len(recognizer.speakers)}."
     )
-    try:
-        recognizer.threshold()
-    except InputError as error:
-        click.echo(f"{error} Until then, identify needs --closed-set.", err=True)
+    _note(doubts(recognizer))
+
+
+def _note(lines: Iterator[str]) -> None:
+    for line in lines:
+        click.echo(line, err=True)
 
 
 @main.command("speakers")
@@ -162,12 +176,16 @@ def identify(
 ) -> None:
     """Say who speaks in each AUDIO file, or in each file of a folder. A stranger is "unknown"."""
     from voxmix.corpus.manifest import read_priors
+    from voxmix.tool.advice import about_strangers
     from voxmix.tool.output import print_identifications
     from voxmix.tool.recognizer import Recognizer
 
     paths, shares = list(_files(audio)), read_priors(priors) if priors else None
-    answers = Recognizer.load(model).identify_many(paths, priors=shares, progress=True, **settings)
+    recognizer = Recognizer.load(model)
+    answers = recognizer.identify_many(paths, priors=shares, progress=True, **settings)
     print_identifications(paths, answers, style)
+    if style == "table":
+        _note(about_strangers(answers, recognizer, settings["false_accept"]))
     errors = [each for each in answers if isinstance(each, InputError)]
     for error in errors:
         click.echo(f"Error: {error}", err=True)

@@ -9,6 +9,7 @@ from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
 
 from voxmix.errors import InputError
+from voxmix.pipeline.config import refuse_repeats
 from voxmix.pipeline.workflow import Workflow
 
 
@@ -20,6 +21,7 @@ def or_stop(function, *arguments):
         sys.exit(f"Error: {error}")
 
 
+or_stop(refuse_repeats, workflow.configfiles)
 voxmix = or_stop(Workflow, config)
 config.update(voxmix.study.config)  # Captions quote the defaults too.
 

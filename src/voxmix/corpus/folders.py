@@ -20,7 +20,7 @@ _AUDIO_START = re.compile(
     rb"|....ftyp(M4A|mp4|iso|3gp|qt)|\x1aE\xdf\xa3|FORM....AIF",
     re.DOTALL,
 )
-_CLUTTER = (".", "__MACOSX", "@eaDir")
+CLUTTER = (".", "__MACOSX", "@eaDir")
 _TIMIT_TESTS = 2
 
 
@@ -35,7 +35,7 @@ def audio_files(root: Path) -> Iterator[tuple[list[str], str]]:
         if (real := os.path.realpath(folder)) in above:
             return  # A link back to a parent.
         for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            if entry.name.startswith(_CLUTTER):
+            if entry.name.startswith(CLUTTER):
                 continue
             if entry.is_dir():
                 yield from walk(entry.path, [*parts, entry.name], above | {real})

@@ -24,6 +24,12 @@ _SPLITS = {
 def read_manifest(path: Path) -> list[Utterance]:
     rows = list(read_table(path, _HEADINGS, required={"path", "speaker"}))
     has_splits = any(row.get("split") for _, row in rows)
+    for column in () if has_splits or not rows else rows[0][1]:
+        if {_SPLITS.get(row[column].casefold()) for _, row in rows} == {ENROLL, TEST}:
+            raise InputError(
+                f"The column {column} of {path} looks like a split. "
+                "Call it split to use it, or delete it to get a seeded split."
+            )
     folder, utterances, problems = str(path.parent), [], []
     for line, row in rows:
         split = _SPLITS.get(row.get("split", "").casefold(), "")

@@ -38,7 +38,10 @@ def tidy_name(name: str) -> str:
 def read_table(
     path: Path, headings: Mapping[str, str], required: set[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row that is not empty, with its line number. `headings` maps spellings to columns."""
+    """Each row that is not empty, with its line number.
+
+    `headings` maps spellings to columns. Any other column goes by its heading, in quotes.
+    """
     text = read_text(path)
     try:
         separator, header_line, columns = _find_header(path, text, headings, required)
@@ -65,7 +68,9 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _columns(cells: list[str], headings: Mapping[str, str]) -> list[str]:
-    return [headings.get(re.sub(r"[\W_]", "", cell.casefold()), "") for cell in cells]
+    return [
+        headings.get(re.sub(r"[\W_]", "", cell.casefold()), repr(cell.strip())) for cell in cells
+    ]
 
 
 def _find_header(
@@ -76,7 +81,7 @@ def _find_header(
         for row in islice(reader, _TITLE_ROWS):
             columns = _columns(row, headings)
             if required <= set(columns):
-                if repeated := [name for name in columns if name and columns.count(name) > 1]:
+                if repeated := [name for name in headings.values() if columns.count(name) > 1]:
                     raise InputError(f"{path} has two columns for {repeated[0]}. Remove one.")
                 return separator, reader.line_num, columns
     raise InputError(

@@ -3,7 +3,9 @@
 import copy
 import difflib
 import math
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -18,6 +20,26 @@ _WORDS = {"true": True, "false": False, "null": None}
 
 def _read_yaml(relative: str) -> Config:
     return yaml.safe_load((HOME / relative).read_text(encoding="utf-8"))
+
+
+def refuse_repeats(files: Iterable[str | Path]) -> None:
+    """YAML keeps the last of two equal keys and says nothing."""
+    for file in files:
+        if Path(file).suffix.lower() not in (".yaml", ".yml"):
+            continue
+        waiting, seen = [yaml.compose(Path(file).read_bytes(), yaml.SafeLoader)], set()
+        while waiting:
+            node = waiting.pop()
+            if not isinstance(node, yaml.CollectionNode) or id(node) in seen:
+                continue
+            seen.add(id(node))
+            if isinstance(node, yaml.SequenceNode):
+                waiting += node.value
+                continue
+            waiting += [value for _, value in node.value]
+            for key, count in Counter(str(key.value) for key, _ in node.value).items():
+                if count > 1:
+                    raise InputError(f"{file} sets {key} twice in one place. Keep one.")
 
 
 def resolve(given: Mapping[str, Any]) -> Config:
@@ -85,5 +107,7 @@ def _describe(error: ValidationError) -> Iterator[str]:
             yield f"{'.'.join([*path, key])} is not a setting. {remedy}"
     elif error.validator == "type" and error.validator_value == "string":
         yield f"{'.'.join(path)}: {error.message}. Put it in quotes."
+    elif error.validator == "required":
+        yield f"{'.'.join(path) or 'The study'}: {error.message}. Add it."
     else:
         yield f"{'.'.join(path) or 'The study'}: {error.message}. {schema.get('description', '')}"

@@ -30,7 +30,7 @@ def listen(audio: Audio, system: System, channel: int | None, session: str = "")
     samples = {}
     try:
         for rate in {stream.front_end.sample_rate for stream in system.streams}:
-            if isinstance(audio, tuple):
+            if isinstance(audio, tuple) and len(audio) == 2 and np.ndim(audio[1]) == 0:
                 samples[rate] = resample(as_samples(audio[0]), audio[1], rate)
             elif isinstance(audio, str | os.PathLike):
                 samples[rate] = load_audio(audio, rate, channel=channel)[0]

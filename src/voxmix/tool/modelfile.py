@@ -69,6 +69,15 @@ def write_model(path: FilePath, trained: Trained, enrolment: Enrolment | None) -
         ) from None
 
 
+def check_replaceable(path: Path) -> None:
+    """A model may be overwritten, even a damaged one. A recording named by mistake may not."""
+    if path.is_file() and os.access(path, os.R_OK):
+        with path.open("rb") as file:
+            start = file.read(40)
+        if start and not (start.startswith(b"PK") and start.endswith(b"header.npy")):
+            raise InputError(f"{path} is not a voxmix model, and is left alone. Name another file.")
+
+
 @contextmanager
 def _opened(path: FilePath) -> Iterator[tuple[dict[str, Any], Any]]:
     try:

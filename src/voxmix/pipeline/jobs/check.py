@@ -89,7 +89,10 @@ def _study_problems(
     if len(enrolled) < 2:
         yield f"Identification needs at least two speakers enrolled, not {len(enrolled)}. Add some."
     if not tested & enrolled:
-        yield "No enrolled speaker has a usable test utterance. Add recordings to test on."
+        yield (
+            "No enrolled speaker has a usable test utterance. Add recordings to test on: "
+            "a speaker with only one is enrolled and not tested."
+        )
     if open_set and tested <= enrolled:
         yield "strangers is set, but every tested speaker is enrolled. Add strangers' test audio."
     largest: dict[tuple[str, bool], dict[str, Any]] = {}  # Whoever suits it suits the smaller ones.

@@ -1,0 +1,48 @@
+"""What the command line points out beside its answers."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from voxmix.corpus.folders import CLUTTER
+from voxmix.corpus.tables import tidy_name
+from voxmix.errors import InputError
+from voxmix.tool.recognizer import Identification, Recognizer
+
+
+def passed_over(folder: Path, recognizer: Recognizer) -> Iterator[str]:
+    enrolled = set(recognizer.speakers)
+    for each in sorted(folder.iterdir()):
+        meant = each.is_dir() and not each.name.startswith(CLUTTER)
+        if meant and tidy_name(each.name) not in enrolled:
+            yield f"{each} holds no recordings, so nobody was enrolled from it."
+
+
+def doubts(recognizer: Recognizer) -> Iterator[str]:
+    """Why a model that was saved may not answer as its owner expects."""
+    spellings: dict[str, str] = {}
+    for name in recognizer.speakers:
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            yield f"{first!r} and {name!r} are two speakers. If they are one person, remove one."
+    try:
+        threshold = recognizer.threshold()
+    except InputError as error:
+        yield f"{error} Until then, identify needs --closed-set."
+        return
+    if threshold > 1:
+        yield (
+            f"Some of these voices are so alike that keeping strangers out takes a score of "
+            f"{threshold:.2f}, where 1 is usual: most of their own recordings will be unknown. "
+            "Enrol more speech or a few other people, or identify with --closed-set."
+        )
+
+
+def about_strangers(
+    answers: Sequence[Identification | InputError],
+    recognizer: Recognizer,
+    false_accept: float | None,
+) -> Iterator[str]:
+    if any(isinstance(each, Identification) and each.speaker is None for each in answers):
+        yield (
+            f"A score under {recognizer.threshold(false_accept):.3f} is unknown; --false-accept "
+            "moves that. The percentages assume that the speaker is enrolled."
+        )
