@@ -151,3 +151,9 @@ def test_a_failed_download_leaves_nothing(tmp_path, voices, serve, name, fault, 
     with pytest.raises(InputError, match=f"({message}).*set corpus.path"):
         download(**source, folder=tmp_path / "corpus")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_corpus_that_enrols_nobody_is_refused(tmp_path):
+    (tmp_path / "m.csv").write_text("path,speaker,split\na.wav,A,test\nb.wav,B,test\n")
+    outcome = run(tmp_path, {"layout": "manifest", "path": "m.csv"}, fails=True, systems=["MAP"])
+    assert "m.csv enrols nobody" in outcome.output

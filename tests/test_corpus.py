@@ -226,3 +226,9 @@ def test_a_split_under_another_heading_is_not_silently_ignored(tmp_path):
         read_manifest(table)
     table.write_text("path,speaker,Set,Set\na.wav,A,Train,\nb.wav,A,Train,\n")
     assert [each.split for each in read_manifest(table)] == ["", ""]
+
+
+def test_a_repeated_header_is_skipped_however_its_extra_column_is_spelt(tmp_path):
+    table = tmp_path / "m.csv"
+    table.write_text("path,speaker,Notes\na.wav,A,x\npath,speaker,notes\nb.wav,A,y\n")
+    assert [each.name for each in read_manifest(table)] == ["a.wav", "b.wav"]

@@ -44,7 +44,9 @@ def read_table(
     """
     text = read_text(path)
     try:
-        separator, header_line, columns = _find_header(path, text, headings, required)
+        separator, header_line, header = _find_header(path, text, headings, required)
+        columns = _columns(header, headings)
+        keys = [name or repr(cell.strip()) for name, cell in zip(columns, header, strict=True)]
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         for row in reader:
             cells = [cell.strip() for cell in row]
@@ -58,7 +60,7 @@ def read_table(
                     f"Put quotes around text that holds {separator!r}."
                 )
             cells += [""] * len(columns)
-            yield reader.line_num, dict(zip(columns, cells, strict=False))
+            yield reader.line_num, dict(zip(keys, cells, strict=False))
     except csv.Error as error:
         raise InputError(f"{path} is not a valid table ({error}). Check its quotes.") from None
 
@@ -68,9 +70,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _columns(cells: list[str], headings: Mapping[str, str]) -> list[str]:
-    return [
-        headings.get(re.sub(r"[\W_]", "", cell.casefold()), repr(cell.strip())) for cell in cells
-    ]
+    return [headings.get(re.sub(r"[\W_]", "", cell.casefold()), "") for cell in cells]
 
 
 def _find_header(
@@ -81,9 +81,9 @@ def _find_header(
         for row in islice(reader, _TITLE_ROWS):
             columns = _columns(row, headings)
             if required <= set(columns):
-                if repeated := [name for name in headings.values() if columns.count(name) > 1]:
+                if repeated := [name for name in columns if name and columns.count(name) > 1]:
                     raise InputError(f"{path} has two columns for {repeated[0]}. Remove one.")
-                return separator, reader.line_num, columns
+                return separator, reader.line_num, row
     raise InputError(
         f"{path} needs a header row with the columns {' and '.join(sorted(required))}."
     )

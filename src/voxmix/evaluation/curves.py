@@ -24,7 +24,7 @@ def set_sizes(speakers: int) -> list[int]:
 
 def enough_shuffles(speakers: int) -> int:
     """Ten, or fewer where one shuffle already makes many sets, each with priors to estimate."""
-    return min(max(round(2000 / speakers), 1), 10)
+    return max(round(2000 / max(speakers, 200)), 1)
 
 
 def speaker_sets(speakers: int, size: int, shuffles: int, seed: int) -> SpeakerSets:

@@ -78,6 +78,8 @@ class Corpus:
         config = study.config
         inside, self._outside = read_corpus(Path(study.source), config["corpus"], config["seed"])
         self.speakers = list(dict.fromkeys(each.speaker for each in inside if each.split == ENROLL))
+        if not self.speakers:  # Jobs wait for the check through training, and none would train.
+            raise InputError(f"{study.source} enrols nobody. Mark some recordings as enroll.")
         if config["strangers"] == "alternate":
             self.speakers = self.speakers[::2]
         enrolled, most = set(self.speakers), config["batch"]["utterances"]
