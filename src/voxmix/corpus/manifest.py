@@ -24,12 +24,8 @@ _SPLITS = {
 def read_manifest(path: Path) -> list[Utterance]:
     rows = list(read_table(path, _HEADINGS, required={"path", "speaker"}))
     has_splits = any(row.get("split") for _, row in rows)
-    for column in () if has_splits or not rows else rows[0][1]:
-        if {_SPLITS.get(row[column].casefold()) for _, row in rows} == {ENROLL, TEST}:
-            raise InputError(
-                f"The column {column} of {path} looks like a split. "
-                "Call it split to use it, or delete it to get a seeded split."
-            )
+    if rows and not has_splits:
+        _refuse_misnamed_split(path, [row for _, row in rows])
     folder, utterances, problems = str(path.parent), [], []
     for line, row in rows:
         split = _SPLITS.get(row.get("split", "").casefold(), "")
@@ -44,6 +40,15 @@ def read_manifest(path: Path) -> list[Utterance]:
     if problems:
         raise InputError(listing(f"{path} cannot be used:", problems))
     return list(dict.fromkeys(utterances))
+
+
+def _refuse_misnamed_split(path: Path, rows: list[dict[str, str]]) -> None:
+    for column in rows[0]:
+        if {_SPLITS.get(row[column].casefold()) for row in rows} == {ENROLL, TEST}:
+            raise InputError(
+                f"The column {column} of {path} looks like a split. "
+                "Call it split to use it, or delete it to get a seeded split."
+            )
 
 
 def read_priors(path: Path) -> dict[str, float]:

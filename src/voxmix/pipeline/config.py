@@ -27,19 +27,21 @@ def refuse_repeats(files: Iterable[str | Path]) -> None:
     for file in files:
         if Path(file).suffix.lower() not in (".yaml", ".yml"):
             continue
-        waiting, seen = [yaml.compose(Path(file).read_bytes(), yaml.SafeLoader)], set()
-        while waiting:
-            node = waiting.pop()
-            if not isinstance(node, yaml.CollectionNode) or id(node) in seen:
-                continue
-            seen.add(id(node))
-            if isinstance(node, yaml.SequenceNode):
-                waiting += node.value
-                continue
-            waiting += [value for _, value in node.value]
-            for key, count in Counter(str(key.value) for key, _ in node.value).items():
-                if count > 1:
-                    raise InputError(f"{file} sets {key} twice in one place. Keep one.")
+        for key in _repeated_keys(yaml.compose(Path(file).read_bytes(), yaml.SafeLoader), set()):
+            raise InputError(f"{file} sets {key} twice in one place. Keep one.")
+
+
+def _repeated_keys(node: yaml.Node | None, seen: set[yaml.Node]) -> Iterator[str]:
+    if not isinstance(node, yaml.CollectionNode) or node in seen:  # An alias leads back to a node.
+        return
+    seen.add(node)
+    children = node.value
+    if isinstance(node, yaml.MappingNode):
+        counts = Counter(str(key.value) for key, _ in node.value)
+        yield from (key for key, count in counts.items() if count > 1)
+        children = [value for _, value in node.value]
+    for child in children:
+        yield from _repeated_keys(child, seen)
 
 
 def resolve(given: Mapping[str, Any]) -> Config:

@@ -17,6 +17,7 @@ class Judging:
         self.study, self.config, self.work = study, study.config, study.work
         self.stages, self.add, self.enrolled = stages, stages.add, stages.corpus.speakers
         self.check = f"{self.work}/check.json"
+        self.shuffles = self.config["curve"].get("shuffles", enough_shuffles(len(self.enrolled)))
         self.score_bytes = 4 * len(self.enrolled) * stages.corpus.count(TEST)
 
     def evaluation(self, run: Run, view: str = "whole", main: bool = False) -> str:
@@ -80,8 +81,7 @@ class Judging:
         everyone, curve = len(self.enrolled), self.config["curve"]
         wanted = curve.get("speakers", set_sizes(everyone)) if whole else []
         sizes = sorted({min(size, everyone) for size in [*wanted, everyone]})
-        shuffles = curve.get("shuffles", enough_shuffles(everyone))
-        return {"sizes": sizes, "shuffles": shuffles, "seed": self.config["seed"]}
+        return {"sizes": sizes, "shuffles": self.shuffles, "seed": self.config["seed"]}
 
     def _confidence(self, run: Run) -> str:
         system = asdict(System("", run.system.streams, calibrated=True))
@@ -132,6 +132,6 @@ class Judging:
             {"rule": rule, "scores": scores, "check": self.check, **settings},
             paths(scores, self.check, rule["confidence"], rule["priors"], rule["choice"]),
             held_bytes=self.score_bytes * pieces * (len(scores) + 6),
-            operations=self.score_bytes * self._curve(whole=False)["shuffles"],
+            operations=self.score_bytes * self.shuffles,
         )
         return self.add(task)

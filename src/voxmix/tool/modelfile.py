@@ -73,7 +73,7 @@ def check_replaceable(path: Path) -> None:
     """A model may be overwritten, even a damaged one. A recording named by mistake may not."""
     if path.is_file() and os.access(path, os.R_OK):
         with path.open("rb") as file:
-            start = file.read(40)
+            start = file.read(40)  # A zip member's 30 bytes of fields, then its name.
         if start and not (start.startswith(b"PK") and start.endswith(b"header.npy")):
             raise InputError(f"{path} is not a voxmix model, and is left alone. Name another file.")
 
