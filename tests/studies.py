@@ -16,28 +16,39 @@ from voxmix.pipeline.home import snakemake_command
 class Outcome:
     output: str
     results: Path
+    log: str  # Snakemake's own, which lists every job.
 
     @property
     def rules(self):
         """How many jobs of each rule ran."""
-        return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (?!all)(\w+)\)", self.output))
+        return Counter(
+            re.findall(r"Finished jobid: \d+ \(Rule: (?!all|study|records)(\w+)\)", self.log)
+        )
 
     def total(self, pattern):
-        return sum(map(int, re.findall(pattern, self.output)))
+        """The sum of a number in the logs of the jobs that ran."""
+        logs = set(re.findall(r"log: (logs/\S+)", self.log))
+        text = "".join((self.results.parents[1] / log).read_text() for log in logs)
+        return sum(map(int, re.findall(pattern, text)))
 
     def table(self, name):
-        text = dict.fromkeys(("speaker", "decided"), str)
+        text = dict.fromkeys(
+            ("speaker", "decided", "utterance", "enroll", "test", "session", "components"), str
+        )
         return pd.read_csv(
             self.results / f"tables/{name}.csv", dtype=text, keep_default_na=False, na_values=[""]
         )
 
 
-def run(folder, corpus, *options, cores=2, fails=False, env=None, **settings):
+def run(folder, corpus, *options, cores=2, fails=False, env=None, snakefile=None, **settings):
     """A small ML study, unless the settings say otherwise. A path is a corpus in YOHO's layout."""
     corpus = corpus if isinstance(corpus, dict) else {"layout": "yoho", "path": corpus}
     config = {"name": "study", "corpus": corpus, "mixtures": [4], "systems": ["ML"], **settings}
     (folder / "study.json").write_text(json.dumps(config, default=str))
     command = snakemake_command(["--cores", str(cores), *options, "--configfile", "study.json"])
+    if snakefile:
+        command[command.index("--snakefile") + 1] = str(snakefile)
+    earlier = set(folder.glob(".snakemake/log/*"))
     done = subprocess.run(
         command,
         cwd=folder,
@@ -49,4 +60,5 @@ def run(folder, corpus, *options, cores=2, fails=False, env=None, **settings):
     )
     assert bool(done.returncode) == fails, done.stdout
     assert "Traceback" not in done.stdout, done.stdout
-    return Outcome(done.stdout, folder / "results" / config["name"])
+    log = "".join(path.read_text() for path in set(folder.glob(".snakemake/log/*")) - earlier)
+    return Outcome(done.stdout, folder / "results" / config["name"], log)

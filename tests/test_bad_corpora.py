@@ -132,10 +132,7 @@ def test_a_downloaded_corpus_runs(tmp_path, voices, serve):
     assert "Downloading" in outcome.output
     assert len(outcome.table("decisions")) == 24
     assert "Nothing to be done" in run(tmp_path, corpus).output
-    assert (
-        "download"
-        not in run(tmp_path, corpus, "--dry-run", name="other").output.split("Job stats")[1]
-    )
+    assert "download" not in run(tmp_path, corpus, name="other").rules
 
 
 @pytest.mark.parametrize(
@@ -156,4 +153,4 @@ def test_a_failed_download_leaves_nothing(tmp_path, voices, serve, name, fault, 
 def test_a_corpus_that_enrols_nobody_is_refused(tmp_path):
     (tmp_path / "m.csv").write_text("path,speaker,split\na.wav,A,test\nb.wav,B,test\n")
     outcome = run(tmp_path, {"layout": "manifest", "path": "m.csv"}, fails=True, systems=["MAP"])
-    assert "m.csv enrols nobody" in outcome.output
+    assert "enrols nobody" in outcome.output

@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import pytest
 import yaml
 
@@ -5,7 +7,8 @@ from voxmix import InputError
 from voxmix.pipeline.config import refuse_repeats, resolve
 from voxmix.pipeline.home import HOME
 from voxmix.pipeline.study import Study
-from voxmix.pipeline.tasks import sources
+from voxmix.speaker_models import MODELS
+from voxmix.speaker_models.mixtures import Gmm
 
 LEAST = {"name": "x", "corpus": {"layout": "folders", "path": "audio"}}
 
@@ -21,8 +24,8 @@ def test_every_shipped_study_is_valid(path):
 
 
 def test_the_demo_is_the_default_and_does_not_leak():
-    assert Study(resolve({"mixtures": [8]})).label == "Demo (synthetic speech)"
-    assert Study(resolve(LEAST)).label == "audio"
+    assert Study(resolve({"mixtures": [8]})).corpus.label == "Demo (synthetic speech)"
+    assert Study(resolve(LEAST)).corpus.label == "audio"
     with pytest.raises(InputError, match="'name' is a required"):
         resolve({"corpus": LEAST["corpus"]})
 
@@ -70,6 +73,28 @@ def test_typed_forms_mean_the_same():
         ({"corpus": {"layout": "yoho"}}, "corpus.path is missing"),
         ({"corpus": {"layout": "yoho", "speakers": [7]}}, "corpus.speakers.0.*quotes"),
         ({"export": "FUSED"}, "export: "),
+        ({"reference": "UBM"}, "reference: 'UBM' is not one of"),
+        ({"systems": [{"name": "A", "model": "gmmm"}]}, "A: the model 'gmmm' is not one of gmm"),
+        ({"systems": [{"name": "A", "alpha": -8}]}, "A: alpha has no effect.*model: alpha"),
+        ({"systems": [{"name": "A", "prior_per": "frame"}]}, "prior_per has no effect"),
+        ({"systems": [{"name": "A", "weight": 2}]}, "weight has no effect"),
+        ({"systems": [{"name": "A", "model": "a:B", "components": 2}]}, "components has no effect"),
+        (
+            {"systems": [{"name": "A", "features": {"function": "a:b", "cepstra": 9}}]},
+            "cepstra has no",
+        ),
+        ({"systems": [{"name": "A", "embeddings": "a.npz", "model": "gmm"}]}, "needs frames"),
+        ({"systems": [{"name": "A", "score_norm": "adaptive"}]}, "verification: true"),
+        (
+            {"systems": [{"name": "A", "scores": "a.csv"}], "condition": "white"},
+            "computed elsewhere",
+        ),
+        ({"systems": [{"name": "A", "rule": "a.py:b"}], "export": "A"}, "only built-in parts"),
+        ({"alpha": -8}, "alpha has no effect on any of the study's systems"),
+        ({"sweeps": [{"name": "a", "vary": {"alpha": [0]}}]}, "varies alpha, which none"),
+        ({"conditions": {"c": {"test": {"snr_db": 5}}}, "condition": "c"}, "no noise"),
+        ({"background": {"layout": "folders", "path": "b"}}, "background has no effect"),
+        ({"folds": 3, "trials": "t.txt"}, "cannot go with folds"),
     ],
 )
 def test_mistakes_name_the_key(settings, message):
@@ -77,11 +102,40 @@ def test_mistakes_name_the_key(settings, message):
         Study(resolve(LEAST | settings))
 
 
-def test_a_stage_depends_on_what_it_imports():
-    names = {
-        job: {path.name for path in sources(job)} for job in ("features", "train", "plot", "report")
-    }
-    assert {"htk.py", "simd.py", "audio.py"} <= names["features"]
-    assert "training.py" in names["train"] - names["features"]
-    assert "plots.py" in names["plot"] - names["train"]
-    assert "page.html.jinja" in names["report"]
+def test_a_systems_settings_win_over_the_studys():
+    mine = {"name": "mine", "like": "alpha", "features": {"cepstra": 15}}
+    settings = {"alpha": -2, "features": {"filters": 30, "cepstra": 20}, "systems": ["ML", mine]}
+    [stream] = Study(resolve(LEAST | settings)).main["mine", 16].system.streams
+    assert (stream.model.alpha, stream.front_end.filters, stream.front_end.cepstra) == (-2, 30, 15)
+
+
+def test_a_sweep_reaches_systems_with_settings_of_their_own():
+    vary = {"mixtures": [4, 8], "normalize": ["variance"]}
+    study = Study(
+        resolve(LEAST | {"sweeps": [{"name": "s", "systems": ["UBM", "FUSED"], "vary": vary}]})
+    )
+    for point, run in study.sweeps["s"]:
+        assert {each.model.size for each in run.system.streams} <= {point["mixtures"], None}
+        assert {each.front_end.normalize for each in run.system.streams} == {"variance"}
+
+
+def test_different_settings_never_share_a_name():
+    entries = [
+        {"name": f"{key} {value}", "like": "ALPHA", key: value}
+        for key, values in {"alpha": [-2, -2.5], "tol": [0.1, 0.01], "robust": [True]}.items()
+        for value in values
+    ] + [{"name": str(own), "features": own} for own in ({"deltas": False}, {"filters": 30}, {})]
+    study = Study(resolve(LEAST | {"systems": entries, "mixtures": [4]}))
+    assert len({run.name for run in study.main.values()}) == len(entries)
+    assert "gmm4_htk26" in study.models
+
+
+def test_a_new_kind_of_model_is_one_class_and_one_line(monkeypatch):
+    @dataclass(frozen=True)
+    class Tied(Gmm):
+        kind = "tied"
+        ties: int = 1
+
+    monkeypatch.setitem(MODELS, "tied", Tied)
+    study = Study(resolve(LEAST | {"systems": [{"name": "T", "model": "tied", "ties": "3"}]}))
+    assert study.main["T", 32].system.streams[0].model == Tied(components=32, ties=3)

@@ -1,11 +1,16 @@
 from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from voxmix import InputError
 from voxmix.corpus import tables
+from voxmix.corpus.batches import stable_batches
 from voxmix.corpus.manifest import read_manifest, read_priors
+from voxmix.corpus.origin import Origin
 from voxmix.corpus.protocol import read_corpus
+from voxmix.corpus.roles import assign_roles
 from voxmix.pipeline.config import resolve
 
 CLEAN = """path,speaker,split
@@ -49,8 +54,11 @@ def tree(root, names):
 
 
 def read(layout, path, seed=0, **settings):
-    corpus = resolve({"name": "any", "corpus": {"layout": layout, **settings}})["corpus"]
-    return read_corpus(path, corpus, seed)[0]
+    own = {"layout": layout, "path": str(path), **settings}
+    corpus = resolve({"name": "any", "corpus": own})["corpus"]
+    listed = read_corpus(Origin.of("corpus", corpus, "").listing)[0]
+    [fold] = assign_roles(listed, [], [], corpus | {"folds": None, "seed": seed}).folds.values()
+    return [each._replace(split=side) for side, own in fold._asdict().items() for each in own]
 
 
 def counts(utterances):
@@ -65,7 +73,8 @@ def test_speaker_ids_stay_text(tmp_path):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_spreadsheet_form_reads_as_the_clean_one(tmp_path, form):
-    assert manifest(tmp_path, FORMS[form]) == manifest(tmp_path, CLEAN)
+    found, clean = (manifest(tmp_path, text) for text in (FORMS[form], CLEAN))
+    assert [each._replace(columns=()) for each in found] == clean
 
 
 @pytest.mark.parametrize(
@@ -74,8 +83,8 @@ def test_each_spreadsheet_form_reads_as_the_clean_one(tmp_path, form):
         ("", "needs a header row with the columns path and speaker"),
         ("path,speaker,Speaker\n", "two columns for speaker"),
         (
-            CLEAN + "x.wav,,test\ny.wav,a,dev\n",
-            r"(?s)Line 6 has no speaker.*Line 7 has the split 'dev'",
+            CLEAN + "x.wav,,test\ny.wav,a,spare\n",
+            r"(?s)Line 6 has no speaker.*Line 7 has the split 'spare'",
         ),
         (CLEAN + "x.wav,Smith, J,test\n", "line 6 has more cells"),
         (CLEAN.encode("utf-16"), "Save it as 'CSV UTF-8'"),
@@ -232,3 +241,31 @@ def test_a_repeated_header_is_skipped_however_its_extra_column_is_spelt(tmp_path
     table = tmp_path / "m.csv"
     table.write_text("path,speaker,Notes\na.wav,A,x\npath,speaker,notes\nb.wav,A,y\n")
     assert [each.name for each in read_manifest(table)] == ["a.wav", "b.wav"]
+
+
+@pytest.mark.parametrize("words", ["train dev test", "Training validation", "train-1 test-1 other"])
+def test_any_split_under_another_heading_is_refused(tmp_path, words):
+    rows = [f"{at}.wav,A,{word}" for at, word in enumerate(words.split() * 2)]
+    with pytest.raises(InputError, match=r"column 'partition' of .* looks like a split"):
+        manifest(tmp_path, "\n".join(["path,speaker,partition", *rows]))
+
+
+def test_dev_rows_are_neither_enrolled_nor_tested(tmp_path):
+    text = CLEAN + "e.wav,007,dev\nf.wav,007,Validation\n"
+    assert [each.split for each in manifest(tmp_path, text)][4:] == ["dev", "dev"]
+    assert len(read("manifest", tmp_path / "m.csv")) == 4
+
+
+@given(st.sets(st.integers(0, 10_000), min_size=1, max_size=200), st.integers(1, 30))
+def test_a_new_speaker_changes_one_batch(numbers, size):
+    def batches(names):
+        return stable_batches(
+            "b", sorted(names), lambda name: (name,), lambda some: len(some) <= size
+        )
+
+    before, after = batches(map(str, numbers)), batches([*map(str, numbers), "new"])
+    assert sorted(name for some in after.values() for name in some) == sorted(
+        [*map(str, numbers), "new"]
+    )
+    assert max(map(len, after.values())) <= size
+    assert sum(after.get(name) != some for name, some in before.items()) <= 1

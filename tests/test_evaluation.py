@@ -4,14 +4,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import brentq
 from scipy.stats import bootstrap
-from sklearn.metrics import roc_curve, top_k_accuracy_score
+from sklearn.metrics import top_k_accuracy_score
 
 from voxmix.evaluation import detection
 from voxmix.evaluation.curves import enough_shuffles, error_chances, set_sizes, speaker_sets
-from voxmix.evaluation.intervals import error_rate, paired_difference
+from voxmix.evaluation.intervals import error_rate, holm, paired_difference
 from voxmix.evaluation.traffic import compare_priors
+from voxmix.recognition.rules import Contest, KnownPriors
+
+
+def contest(scores):
+    rows, columns = map(np.arange, scores.shape)
+    return Contest(scores, np.full(len(rows), 100), np.ones(len(rows)), rows, columns)
 
 
 def scores_and_truth(rng, speakers=20, each=10, lead=1.5):
@@ -28,9 +33,12 @@ def test_sampled_sets_agree_with_the_exact_mean(rng, size):
             for rank in detection.ranks(scores, truth)
         ]
     )
-    assert error_chances(scores, truth, speaker_sets(20, size, 300, 0)).mean() == pytest.approx(
-        exact, abs=0.005
-    )
+    sets = speaker_sets(20, size, 300, 0)
+
+    def decide(rows, number):
+        return scores[np.ix_(rows, sets.members[number])].argmax(axis=1)
+
+    assert error_chances(decide, truth, sets).mean() == pytest.approx(exact, abs=0.005)
 
 
 @given(st.integers(2, 300), st.data())
@@ -46,15 +54,9 @@ def test_large_corpora_are_shuffled_less_but_at_least_once():
 
 
 def test_a_prior_counts_once_or_once_a_frame():
-    scores, sets, log_priors = (
-        np.array([[0.0, -5.0]]),
-        speaker_sets(2, 2, 1, 0),
-        np.log([[0.2, 0.8]]),
-    )
-    wrong = [
-        error_chances(scores, np.array([0]), sets, log_priors, np.array([[n]]))[0] for n in (1, 100)
-    ]
-    assert wrong == [0, 1]
+    tests = contest(np.array([[0.0, -5.0]]))._replace(priors=np.array([0.2, 0.8]))
+    rules = KnownPriors("utterance"), KnownPriors("frame")
+    assert [rule.discriminants(tests).argmax() for rule in rules] == [0, 1]
 
 
 def test_intervals_resample_speakers(rng):
@@ -75,15 +77,15 @@ def test_one_speakers_many_errors_are_not_significant():
     assert (spread["difference"], spread["p_value"] < 0.001) == (5, True)
 
 
-@pytest.mark.parametrize("decimals", [1, 6])
-def test_eer_and_mindcf_match_scikit_learn(rng, decimals):
-    scores, truth = scores_and_truth(rng)
-    scores, own = scores.round(decimals), np.eye(20, dtype=bool)[truth]
-    accepts, hits, _ = roc_curve(own.ravel(), scores.ravel())
-    curve = detection.detection_curve(scores[own], scores[~own])
-    eer = brentq(lambda rate: 1 - rate - np.interp(rate, accepts, hits), 0, 1)
-    assert detection.equal_error_rate(*curve) == pytest.approx(eer, abs=1e-6)
-    assert detection.minimum_cost(*curve) == pytest.approx(np.min(1 - hits + 99 * accepts))
+def test_holm_by_hand():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def test_no_point_of_the_reliability_plot_rests_on_a_few_utterances(rng):
+    confidence = np.r_[rng.uniform(0.1, 0.9, 50), np.full(500, 0.99)]
+    rows, _ = detection.reliability(confidence, rng.random(550) < confidence)
+    assert min(row["trials"] for row in rows) >= 20
+    assert (len(rows), sum(row["trials"] for row in rows)) == (3, 550)
 
 
 def test_top_k_matches_scikit_learn(rng):
@@ -101,7 +103,10 @@ def test_calibration_error_by_hand():
 def test_priors_gain_only_when_traffic_is_unequal(rng):
     scores, truth = scores_and_truth(rng, each=100)
     equal, skewed = (
-        {row["prior"]: row for row in compare_priors(1.5 * scores, truth, skew, 5, 1.02, 0)}
+        {
+            row["prior"]: row
+            for row in compare_priors(contest(1.5 * scores), truth, skew, 5, 1.02, 0)
+        }
         for skew in (0, 1.5)
     )
     assert equal["known"]["difference"] == 0

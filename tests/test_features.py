@@ -8,8 +8,11 @@ from scipy.signal import welch
 
 from voxmix import InputError, load_audio, mfcc
 from voxmix.features.conditions import Degradation, mu_law, telephone
-from voxmix.features.frontend import extract
-from voxmix.settings import FrontEnd
+from voxmix.front_ends import Htk
+
+
+def extract(samples, **settings):
+    return Htk(**settings).extractor()("clip", lambda _: samples)
 
 
 def htk_features(path):
@@ -99,9 +102,9 @@ def test_bad_arguments_are_named(samples, settings, message):
 
 def test_normalisation_and_voice_detection(rng):
     samples = np.concatenate([rng.normal(0, 0.1, 8000), rng.normal(0, 1e-4, 8000)]).astype("f4")
-    frames = extract(samples, FrontEnd(normalize="variance")).frames
+    frames = extract(samples, normalize="variance")
     np.testing.assert_allclose([frames.mean(axis=0), frames.std(axis=0) - 1], 0, atol=1e-4)
-    assert len(extract(samples, FrontEnd(vad_db=30)).frames) == 100
+    assert len(extract(samples, vad_db=30)) == 100
 
 
 @pytest.mark.parametrize("click", [0, 1])
@@ -109,7 +112,7 @@ def test_long_pauses_are_dropped_and_a_click_is_not_taken_for_all_the_speech(rng
     samples = rng.normal(0, 1e-4, 80_000).astype("f4")
     samples[24_000:32_000] *= 300
     samples[28_000:28_020] += click
-    frames = extract(samples, FrontEnd(pause_ms=500)).frames
+    frames = extract(samples, pause_ms=500)
     assert len(frames) == pytest.approx(50 + 100 + 50, abs=4)
 
 

@@ -17,9 +17,10 @@ from voxmix import (
     InputError,
     score_frames,
 )
+from voxmix.models.backends import WhitenedBackend
 from voxmix.models.background import AdaptedBank, adapt
 from voxmix.models.density import Bank, Density, Sample
-from voxmix.models.supervectors import Supervectors, fit_discriminant
+from voxmix.models.supervectors import supervectors
 from voxmix.models.training import train, update
 
 KINDS = [GaussianMixture, FuzzyGaussianMixture, AlphaGaussianMixture]
@@ -188,10 +189,13 @@ def test_top_component_scores_match_float64(rng, top):
 
 
 def test_the_discriminant_whitens_shrunken_scatter(rng):
-    supervectors = Supervectors(formulas.random_density(rng, 2, 5), relevance=4)
-    speakers = [[formulas.clusters(rng, 20) for _ in range(8)] for _ in range(3)]
-    _, whitening, _ = fit_discriminant(supervectors, speakers, shrinkage=0.5, segment_frames=40)
-    residuals = np.vstack([each - each.mean(axis=0) for each in map(supervectors, speakers)])
+    background = formulas.random_density(rng, 2, 5)
+    speakers = [
+        supervectors(background, [formulas.clusters(rng, 20) for _ in range(8)], 4)
+        for _ in range(3)
+    ]
+    whitening = WhitenedBackend(shrinkage=0.5).learn(speakers)["shared_whitening"]
+    residuals = np.vstack([each - each.mean(axis=0) for each in speakers])
     scatter = residuals.T @ residuals
     scatter = scatter / scatter.diagonal().mean() + 0.5 * np.eye(10)
     np.testing.assert_allclose(whitening @ scatter @ whitening.T, np.eye(10), atol=1e-4)

@@ -6,7 +6,11 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from voxmix import InputError, fuzzy_priors, probabilistic_priors
+from voxmix.features.speech import Speech
 from voxmix.priors import traffic_priors
+from voxmix.recognition import enrolment_priors
+from voxmix.speaker_models.base import fit
+from voxmix.speaker_models.mixtures import Gmm
 
 SHARES = [0.6, 0.3, 0.1]
 
@@ -52,3 +56,17 @@ def test_traffic_leaves_a_silent_speaker_possible():
     assert traffic_priors(np.empty((0, 2)), None).tolist() == [0.5, 0.5]
     logits = np.array([[0, -40, -40]] * 6 + [[-40, 0, -40]] * 3, "f4")
     assert traffic_priors(logits, None) == pytest.approx(np.array([6.5, 3.5, 0.5]) / 10.5, abs=1e-4)
+
+
+def test_priors_from_disk_equal_those_in_memory(rng, monkeypatch):
+    speakers = {str(at): [Speech(rng.normal(at / 2, 1, (90 + 50 * at, 3)), 1)] for at in range(3)}
+    model = Gmm(components=2)
+
+    def estimated():
+        estimator = enrolment_priors.PriorEstimator(model, fit(model, speakers), speakers, 420)
+        return estimator.within(np.array([0, 2]), None)
+
+    in_memory = estimated()
+    monkeypatch.setattr(enrolment_priors, "IN_MEMORY_BYTES", 0)
+    np.testing.assert_array_equal(estimated(), in_memory)
+    assert in_memory == pytest.approx([90 / 280, 190 / 280], abs=0.06)

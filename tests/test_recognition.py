@@ -6,8 +6,7 @@ from voxmix import InputError
 from voxmix.features.speech import Speech
 from voxmix.recognition.calibration import Scores, fit_calibration
 from voxmix.recognition.holdout import hold_out
-from voxmix.recognition.strangers import Rehearsal, margins
-from voxmix.systems import build, define
+from voxmix.recognition.strangers import ThresholdModel, margins
 
 
 def speech(value, session="", frames=300):
@@ -39,7 +38,9 @@ def test_calibration_recovers_known_weights_scale_and_exponent(rng):
     seconds = rng.uniform(0.5, 6, 4000)
     chances = softmax(3 * (seconds[:, None] / 3) ** 0.6 * useful, axis=1)
     truth = (chances.cumsum(axis=1) < rng.random((4000, 1))).sum(axis=1)
-    fitted = fit_calibration(Scores([useful, noise], seconds * 100, seconds), truth, [1, 1])
+    fitted = fit_calibration(
+        Scores([useful, noise], seconds * 100, seconds, truth), truth, [1, 1], [1, 1]
+    )
     assert fitted.weights[0] > 0.94
     assert (fitted.scale * fitted.weights[0], fitted.exponent) == pytest.approx((3, 0.6), rel=0.1)
     assert fitted.lapse < 0.01
@@ -48,7 +49,7 @@ def test_calibration_recovers_known_weights_scale_and_exponent(rng):
 def test_a_few_perfect_trials_do_not_give_certainty():
     truth, seconds = np.arange(10) % 2, np.full(10, 3.0)
     scores = np.eye(2)[truth]
-    fitted = fit_calibration(Scores([scores], seconds * 100, seconds), truth, [1])
+    fitted = fit_calibration(Scores([scores], seconds * 100, seconds, truth), truth, [1], [1])
     assert 0.9 < fitted.posteriors(fitted.logits(scores, seconds)).max() < 0.98
 
 
@@ -61,17 +62,17 @@ def test_margins_match_the_plain_formula(rng, speakers):
     np.testing.assert_allclose(margins(scores), expected)
 
 
-def rehearsal(rng, speakers, each):
+def thresholds(rng, speakers, each):
     truth = np.repeat(np.arange(speakers), each)
     scores = rng.normal(size=(len(truth), speakers)) + 6 * np.eye(speakers)[truth]
-    return Rehearsal.of(scores, truth, np.full(len(truth), 3))
+    return ThresholdModel.of(scores, truth, np.full(len(truth), 3))
 
 
 @pytest.mark.parametrize("rate", [0.02, 0.2])
 def test_the_threshold_accepts_the_asked_share_of_strangers(rng, rate):
-    rehearsed = rehearsal(rng, 60, 50)
-    best = rehearsed.normalized(rng.normal(size=(20_000, 60))).max(axis=1)
-    assert np.mean(best >= rehearsed.threshold(rate)) == pytest.approx(rate, rel=0.25)
+    fitted = thresholds(rng, 60, 50)
+    best = fitted.normalized(rng.normal(size=(20_000, 60))).max(axis=1)
+    assert np.mean(best >= fitted.threshold(rate)) == pytest.approx(rate, rel=0.25)
 
 
 @pytest.mark.parametrize(
@@ -85,14 +86,16 @@ def test_the_threshold_accepts_the_asked_share_of_strangers(rng, rate):
 )
 def test_no_threshold_is_invented(rng, speakers, each, rate, message):
     with pytest.raises(InputError, match=message):
-        rehearsal(rng, speakers, each).threshold(rate)
+        thresholds(rng, speakers, each).threshold(rate)
 
 
 def test_one_person_under_two_names_does_not_lock_everyone_out(rng):
     truth = np.repeat(np.arange(6), 20)
     scores = rng.normal(size=(120, 6)) + 8 * np.eye(6)[truth]
     scores[:, 0] = scores[:, 1] = scores[:, :2].max(axis=1)
-    assert Rehearsal.of(scores, truth, np.full(120, 3), supervectors=True).threshold(0.05) < 0.8
+    assert (
+        ThresholdModel.of(scores, truth, np.full(120, 3), supervectors=True).threshold(0.05) < 0.8
+    )
 
 
 def test_a_few_sound_alikes_among_many_speakers_barely_move_the_threshold(rng):
@@ -102,19 +105,10 @@ def test_a_few_sound_alikes_among_many_speakers_barely_move_the_threshold(rng):
 
     def rise(supervectors):
         apart, together = (
-            Rehearsal.of(each, truth, np.full(600, 3), supervectors).threshold(0.05)
+            ThresholdModel.of(each, truth, np.full(600, 3), supervectors).threshold(0.05)
             for each in (scores, alike)
         )
         return together / apart
 
     assert rise(supervectors=False) > 2
     assert 1 <= rise(supervectors=True) < 1.2
-
-
-def test_a_systems_settings_win_and_unused_ones_are_dropped():
-    study = {"alpha": -2, "fuzziness": 1.1, "features": {"filters": 30, "cepstra": 20}}
-    [stream] = build(
-        define({"name": "mine", "like": "alpha", "features": {"cepstra": 15}}), study
-    ).streams
-    assert (stream.model.alpha, stream.model.fuzziness) == (-2, None)
-    assert (stream.front_end.filters, stream.front_end.cepstra) == (30, 15)

@@ -227,8 +227,8 @@ def rewritten(tmp_path, header=None, **arrays):
 
 
 def test_damaged_newer_and_pickled_files_are_refused(tmp_path):
-    with pytest.raises(InputError, match=r"version 2, newer.*Upgrade"):
-        Recognizer.load(rewritten(tmp_path, {"version": 2}))
+    with pytest.raises(InputError, match=r"version 3, newer.*Upgrade"):
+        Recognizer.load(rewritten(tmp_path, {"version": 3}))
     for means in (np.zeros((3, 2, 5)), np.array([print], object)):
         with pytest.raises(InputError, match="damaged"):
             Recognizer.load(rewritten(tmp_path, **{"stream1/means": means}))

@@ -12,8 +12,6 @@ from studies import run
 
 import voxmix
 from voxmix.cli import main
-from voxmix.pipeline.jobs import priors as priors_job
-from voxmix.pipeline.workflow import Workflow
 
 HOSTILE = "=<b>$x_1$ & {y} `z` 100%"
 SETTINGS = {
@@ -79,7 +77,9 @@ def test_names_stay_text_and_the_page_stands_alone(study):
     assert not re.search(r"""(src|href)="(?!data:|#)|<script""", page)
     assert "This speech is synthetic" in page
     assert "Enrolment and test share no session." in page
-    assert re.search(r"=&lt;b&gt;[^\n]* (is worse than|cannot be told from) ML \(\+", page)
+    assert re.search(
+        r"=&lt;b&gt;[^\n]* (is worse than|cannot be told from) ML \(4 components\): \+", page
+    )
     latex = (study.results / "tables/systems.tex").read_text(encoding="utf-8")
     assert r"=\textless{}b\textgreater{}\$x\_1\$ \& \{y\}" in latex
 
@@ -100,18 +100,36 @@ def test_snakemakes_own_report(study, voices):
         "own.html",
         **SETTINGS,
     )
-    assert "10 shuffles of the speakers" in (folder / "own.html").read_text(
-        encoding="utf-8"
-    ).replace("\\n", " ")
+    page = (folder / "own.html").read_text(encoding="utf-8").replace("\\n", " ")
+    assert "10 shuffles of the speakers" in page
+    assert "ML: GMM; 4 components; HTK: 12 cepstra" in page
 
 
-def test_streamed_priors_equal_those_in_memory(study, monkeypatch, tmp_path):
-    monkeypatch.chdir(study.results.parents[1])
-    monkeypatch.setattr(priors_job, "IN_MEMORY_BYTES", 0)
-    tasks = Workflow(json.loads((study.results.parents[1] / "study.json").read_text())).plan().tasks
-    task = next(each for each in tasks.values() if each.job == "priors")
-    priors_job.run(str(tmp_path / "streamed.npz"), **task.arguments)
-    np.testing.assert_equal(dict(np.load(tmp_path / "streamed.npz")), dict(np.load(task.output)))
+def test_the_terminal_is_short_and_ends_with_the_results(study):
+    lines = study.output.strip().splitlines()
+    assert len(lines) < 60
+    assert lines[-1] == "Report: results/study/report.html"
+    error = study.table("systems").error_percent[0]
+    assert any(line.split()[:3] == ["ML", "4", f"{error:.2f}"] for line in lines)
+
+
+def test_load_scores_gives_what_decided(study):
+    for system in ("MAP", HOSTILE):
+        scores = voxmix.load_scores(study.results, system, 4)
+        decisions = study.table("decisions").loc[
+            lambda rows, name=system: rows.system.str.lstrip("'") == name
+        ]
+        assert scores.idxmax(axis=1).to_dict() == dict(
+            zip(decisions.utterance, decisions.decided, strict=True)
+        )
+    with pytest.raises(voxmix.InputError, match=r"has scores for .*ML 4"):
+        voxmix.load_scores(study.results, "ML", 32)
+
+
+def test_holm_stands_beside_each_p_value(study):
+    compared = study.table("systems").dropna(subset="p_value").sort_values("p_value")
+    assert compared.p_holm.iloc[0] == pytest.approx(min(4 * compared.p_value.iloc[0], 1))
+    assert (compared.p_holm >= compared.p_value).all()
 
 
 def assert_interfaces_agree(outcome, system, voices, enrolled):
@@ -143,6 +161,11 @@ def test_fused_scores_alike_everywhere_and_meets_strangers(tmp_path, voices):
         shutil.copytree(voices / "enroll" / name, tmp_path / "known" / name)
     enrolled = voxmix.Recognizer.enroll(tmp_path / "known")
     assert_interfaces_agree(outcome, "FUSED", voices, enrolled)
+    assert outcome.table("systems").components[1] == "256"
+    assert "UBM & 256 & " in (outcome.results / "tables/systems.tex").read_text(encoding="utf-8")
+    page = (outcome.results / "report.html").read_text(encoding="utf-8")
+    assert "UBM (256 components)" in page
+    assert "<td>UBM</td><td>4</td>" not in page
     row, scores = (
         outcome.table("open_set").iloc[0],
         outcome.table("scores").query("system == 'FUSED'"),
@@ -167,7 +190,8 @@ def test_batches_and_cores_change_nothing(tmp_path, voices):
     single = run(
         tmp_path, corpus, name="single", batch={"utterances": 1, "speakers": 1}, **settings
     )
-    assert (single.rules["features"], single.rules["train"]) == (12, 3)
+    # Each of the twelve is checked as it is, and then heard through the telephone.
+    assert (single.rules["features"], single.rules["train"]) == (24, 3)
     for name in ("decisions", "priors", "error_rates", "confusions"):
         assert whole.table(name).equals(single.table(name))
 
@@ -199,3 +223,20 @@ def test_an4_runs_as_folders(tmp_path, shared):
     )
     assert outcome.table("decisions").speaker.nunique() == 74
     assert outcome.table("systems").error_percent[0] < 12
+
+
+def test_export_refuses_the_names_that_enroll_does(tmp_path, voices):
+    corpus = shutil.copytree(voices / "enroll", tmp_path / "people")
+    (corpus / "101").rename(corpus / "Unknown")
+    outcome = run(tmp_path, {"layout": "folders", "path": corpus}, export="ML", fails=True)
+    assert "cannot be called 'Unknown'" in outcome.output
+
+
+def test_the_papers_decisions_on_138_speakers_are_the_published_ones(tmp_path, shared):
+    corpus = {"layout": "manifest", "path": shared / "corpora/speechocean762-138/manifest.csv"}
+    systems, curve = ["ML", "MAP", "FUZZY-MAP"], {"speakers": []}
+    decisions = run(tmp_path, corpus, systems=systems, mixtures=[32], curve=curve).table(
+        "decisions"
+    )
+    wrong = (decisions.speaker != decisions.decided).groupby(decisions.system).sum()
+    assert wrong[systems].tolist() == [54, 54, 57]

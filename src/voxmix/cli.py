@@ -79,11 +79,22 @@ def run(options: tuple[str, ...]) -> None:
 
 
 @main.command()
+@click.argument("studies", nargs=-1, required=True, type=Path)
+@click.option("--output", required=True, type=Path, metavar="DIR", help="Where the results go.")
+@click.option("--style", metavar="FILE", help="A Matplotlib style for the figure.")
+def compare(studies: tuple[Path, ...], output: Path, style: str | None) -> None:
+    """Put the STUDIES, such as results/a and results/b, in one table and one figure."""
+    from voxmix.reporting.studies import compare_studies
+
+    click.echo(compare_studies(studies, output, style))
+
+
+@main.command()
 @click.argument("folder", type=Path)
 @_model
 @click.option("--add", is_flag=True, help="Add to the model's speakers and recordings.")
 @click.option("--replace", is_flag=True, help="Overwrite an existing model file.")
-@click.option("--system", help="FUSED (the default), ML, MAP, FUZZY-MAP, ALPHA or UBM.")
+@click.option("--system", help="FUSED (the default), ML, MAP, FUZZY-MAP, ALPHA, UBM or IVECTOR.")
 @click.option(
     "--mixtures", type=click.IntRange(1, 4096), help="For the papers' systems.  [default: 32]"
 )
@@ -135,13 +146,13 @@ def remove(speakers: tuple[str, ...], model: Path) -> None:
 
 
 def _save(recognizer: "Recognizer", model: Path, compact: bool) -> None:
-    from voxmix.tool.advice import doubts
+    from voxmix.tool.advice import warnings
 
     recognizer.save(model, compact=compact)
     click.echo(
         f"Saved {model}: {recognizer.system}, speakers enrolled: {len(recognizer.speakers)}."
     )
-    _note(doubts(recognizer))
+    _note(warnings(recognizer))
 
 
 def _note(lines: Iterator[str]) -> None:

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,13 @@ from typing import IO, Any
 import numpy as np
 
 Arrays = dict[str, np.ndarray]
+FLOAT_FORMAT = "%.8g"
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def user_path(text: str) -> str:
+    """A path as a person typed it, on any system."""
+    return str(Path(text.replace("\\", "/")).expanduser())
 
 
 @contextmanager
@@ -43,6 +51,24 @@ def read_json(path: str | os.PathLike[str]) -> Any:
     return json.loads(Path(path).read_bytes())
 
 
+def write_documents(path: str | os.PathLike[str], documents: Mapping[str, object]) -> None:
+    """JSON documents in a zip file, from which a job reads its own without the others."""
+    with atomic(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, document in documents.items():
+            archive.writestr(zipfile.ZipInfo(f"{name}.json"), json.dumps(document))
+
+
+def read_documents(path: str | os.PathLike[str], start: str = "") -> dict[str, Any]:
+    """The document of that name, or all in that folder of the file, or all."""
+    with zipfile.ZipFile(path) as archive:
+        names = [name.removesuffix(".json") for name in archive.namelist()]
+        return {
+            name: json.loads(archive.read(f"{name}.json"))
+            for name in names
+            if not start or name == start or name.startswith(f"{start}/")
+        }
+
+
 def write_arrays(path: str | os.PathLike[str], arrays: Mapping[str, Any]) -> None:
     with atomic(path) as file:
         np.savez(file, allow_pickle=False, **arrays)
@@ -69,6 +95,16 @@ def write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Mapping[str,
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"
-    return f"{value:.8g}" if isinstance(value, float) else value
+    if isinstance(value, str):
+        return guarded(value)
+    return FLOAT_FORMAT % value if isinstance(value, float) else value
+
+
+def guarded(text: str) -> str:
+    """Text that a spreadsheet shows and does not run."""
+    return f"'{text}" if text.lstrip("'").startswith(_FORMULA_STARTS) else text
+
+
+def unguarded(text: str) -> str:
+    """The inverse of `guarded`."""
+    return text.removeprefix("'") if text.lstrip("'").startswith(_FORMULA_STARTS) else text

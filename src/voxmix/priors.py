@@ -11,7 +11,6 @@ from voxmix.models.density import check_fuzziness, padded
 
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 1000
-FRAME_BUDGET = 100_000  # Enrolment frames, over all speakers, that an estimate uses by default.
 _HISTORY = 4
 _IMPOSSIBLE = -1e30
 Block = tuple[np.ndarray, int]  # Scores of shape (speakers, padded frames), and the real frames.
@@ -56,11 +55,6 @@ def traffic_priors(logits: np.ndarray, fuzziness: float | None) -> np.ndarray:
     counts = len(logits) * _from_frame_scores(log_posteriors, fuzziness, 1e-4, 0)
     # Half an utterance each keeps a speaker who has not yet spoken possible.
     return (counts + 0.5) / (counts + 0.5).sum()
-
-
-def frame_stride(frames: int, budget: int | None = FRAME_BUDGET) -> int:
-    """One stride for all speakers, which keeps their proportions."""
-    return max(frames // budget, 1) if budget else 1
 
 
 def as_block(scores: np.ndarray) -> Block:

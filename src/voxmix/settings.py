@@ -1,141 +1,93 @@
-"""Systems as data: front ends, models and decision rules. Nothing here computes."""
+"""What front ends, speaker models and decision rules have in common: each is its own settings."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import MISSING, asdict, dataclass, fields, replace
+from typing import Any, ClassVar, Self, TypeVar
 
 from voxmix.errors import InputError
+from voxmix.seeds import digest
 
 AUTO = "auto"
 DEFAULT_FUZZINESS = 1.02
-FRAMES_PER_COMPONENT = 4  # The least enrolment: two a component, even when half is held out.
 
 
 @dataclass(frozen=True)
-class FrontEnd:
-    """The arguments of `mfcc`, and what is done to its result. The defaults are TP 6.1."""
+class Kind:
+    """The fields of a subclass are the settings that it takes, with their defaults."""
 
-    sample_rate: int = 8000
-    window_ms: float = 32
-    step_ms: float = 10
-    filters: int = 26
-    low_hz: float = 0
-    high_hz: float | None = None
-    preemphasis: float = 0.97
-    power: bool = False
-    energy: str = "normalized"
-    cepstra: int = 12
-    deltas: bool = True
-    normalize: str | None = None  # "level", "mean" or "variance" (which removes the mean too).
-    vad_db: float | None = None  # Drop frames this far under the utterance's peak.
-    pause_ms: float | None = None  # Drop frames this far from any speech.
+    kind: ClassVar[str]
 
-    @property
-    def values(self) -> int:
-        return (self.cepstra + 1) * (2 if self.deltas else 1)
+    @classmethod
+    def setting_names(cls) -> set[str]:
+        return {field.name for field in fields(cls)}
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, **asdict(self)}
 
-@dataclass(frozen=True)
-class Model:
-    """How to model each speaker's frames. A setting that the kind does not use is None."""
+    def brief(self) -> dict[str, Any]:
+        """`to_dict` without the settings that have their defaults."""
+        changed = {"kind": self.kind}
+        for field in fields(self):
+            default = field.default if field.default_factory is MISSING else field.default_factory()
+            if getattr(self, field.name) != default:
+                changed[field.name] = getattr(self, field.name)
+        return changed
 
-    kind: str = "gmm"  # Or "fuzzy", "alpha", "ubm", "supervector".
-    components: int = 32
-    max_iter: int = 100
-    tol: float = 1e-3
-    variance_floor: float = 0.01
-    seed: int = 0
-    fuzziness: Any = None  # A number, or AUTO.
-    alpha: Any = None  # A number, or AUTO.
-    alpha_constant: bool | None = None
-    relevance: float | None = None
-    adapt: str | None = None  # "means" or "all".
-    top_components: int | None = None
-    shrinkage: float | None = None
-    segment_frames: int | None = None
+    def readable_name(self) -> tuple[str, set[str]]:
+        """The start of `label`, and the settings that it spells out."""
+        return self.kind, set()
 
     @property
-    def pooled(self) -> bool:
-        """Whether one speaker's model depends on the other speakers' speech."""
-        return self.kind in ("ubm", "supervector")
+    def label(self) -> str:
+        """A name for paths. A digest stands for the settings that the name does not say."""
+        name, shown = self.readable_name()
+        rest = {key: value for key, value in self.brief().items() if key not in {"kind", *shown}}
+        if seed := rest.pop("seed", None):
+            name += f"-seed{seed}"
+        return f"{name}-{digest(rest)[:8]}" if rest else name
+
+    def describe(self) -> str:
+        """A few words for reports."""
+        return self.kind
+
+    @property
+    def user_code(self) -> list[str]:
+        """The user's functions and classes that this calls, as `file.py:name` or `module:name`."""
+        return []
+
+    @property
+    def user_files(self) -> list[str]:
+        """The user's data files that this reads."""
+        return []
 
     @property
     def undecided(self) -> str | None:
         """The setting that is still to be chosen on held-out enrolment data."""
-        return next((name for name in ("alpha", "fuzziness") if getattr(self, name) == AUTO), None)
+        return next((name for name, value in vars(self).items() if value == AUTO), None)
 
-    def decide(self, value: float) -> "Model":
-        return replace(self, **{str(self.undecided): value})  # type: ignore[arg-type]
-
-
-@dataclass(frozen=True)
-class Stream:
-    """One front end with one model: a source of scores."""
-
-    front_end: FrontEnd
-    model: Model
-    weight: float = 1.0  # Where calibration starts from.
-    robust: bool = False  # Score frames as floored posteriors over the speakers.
-
-    @staticmethod
-    def from_dict(fields: dict[str, Any]) -> "Stream":
-        parts: dict[str, Any] = {
-            "front_end": FrontEnd(**fields["front_end"]),
-            "model": Model(**fields["model"]),
-        }
-        return Stream(**fields | parts)
+    def decide(self, value: float) -> Self:
+        chosen: dict[str, Any] = {str(self.undecided): value}
+        return replace(self, **chosen)
 
 
-@dataclass(frozen=True)
-class System:
-    """Streams and a decision rule. No prior is the ML rule, TP (11); a prior is TP (29)."""
-
-    name: str
-    streams: tuple[Stream, ...]
-    prior: str | None = None  # "probabilistic", "fuzzy" or "known".
-    prior_from: str = "enrolment"  # Or "traffic": the unlabelled test utterances.
-    prior_per: str = "utterance"  # Or "frame".
-    prior_fuzziness: Any = None
-    calibrated: bool = False
-
-    def __post_init__(self) -> None:
-        likelihoods = len(self.streams) == 1 and not self.streams[0].robust
-        if self.needs_frame_scores and (
-            self.streams[0].model.kind == "supervector" or not likelihoods
-        ):
-            raise InputError(
-                f"systems: {self.name} has no frame likelihoods to estimate priors from. "
-                "Set prior_from: traffic, or prior: known."
-            )
-        if self.prior_per == "frame" and self.calibrated:
-            raise InputError(
-                f"systems: {self.name} is calibrated, so its prior_per must be utterance."
-            )
-
-    @staticmethod
-    def from_dict(fields: dict[str, Any]) -> "System":
-        parts: dict[str, Any] = {"streams": tuple(map(Stream.from_dict, fields["streams"]))}
-        return System(**fields | parts)
-
-    @property
-    def undecided(self) -> bool:
-        return self.prior_fuzziness == AUTO or any(each.model.undecided for each in self.streams)
-
-    @property
-    def needs_frame_scores(self) -> bool:
-        return self.prior in ("probabilistic", "fuzzy") and self.prior_from == "enrolment"
+AnyKind = TypeVar("AnyKind", bound=Kind)
 
 
-def enrolment_shortfalls(model: Model, frames: Mapping[str, int]) -> list[str]:
-    """What is wrong, if these are the speakers' numbers of enrolment frames."""
-    needed = FRAMES_PER_COMPONENT * model.components
-    counts = {f"Speaker {name!r}": count for name, count in frames.items()}
-    least = dict.fromkeys(counts, FRAMES_PER_COMPONENT if model.pooled else needed)
-    if model.pooled:
-        counts["The corpus"], least["The corpus"] = sum(frames.values()), needed
-    return [
-        f"{who} has {count} frames of enrolment, but {model.components} mixtures need "
-        f"{least[who]}. Add speech, use fewer mixtures or leave the speaker out."
-        for who, count in counts.items()
-        if count < least[who]
-    ]
+def from_dict(kinds: Mapping[str, type[AnyKind]], settings: Mapping[str, Any]) -> AnyKind:
+    """The inverse of `to_dict` and `brief`, for one of `kinds` and no other."""
+    own = dict(settings)
+    if (kind := own.pop("kind")) not in kinds:
+        raise InputError(f"{kind!r} is not one of {', '.join(kinds)}.")
+    return kinds[kind](**own)
+
+
+def slug(text: str) -> str:
+    """The part of a user's text that is safe in a path and in a wildcard."""
+    return re.sub(r"[^A-Za-z0-9.]+", "-", text).strip("-.")[:40] or "x"
+
+
+def with_options(name: str, options: Mapping[str, Any]) -> str:
+    """A call as reports show it."""
+    listed = ", ".join(f"{key}={value}" for key, value in options.items())
+    return f"{name} ({listed})" if listed else name

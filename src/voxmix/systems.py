@@ -1,6 +1,7 @@
 """From a system's name or definition, and a study's settings, to a complete `System`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,18 +9,52 @@ from typing import Any
 import yaml
 
 from voxmix.errors import InputError
-from voxmix.settings import DEFAULT_FUZZINESS, FrontEnd, Model, Stream, System
+from voxmix.files import user_path
+from voxmix.front_ends import FRONT_ENDS, Embeddings, FrontEnd, NoFeatures, UserFunction
+from voxmix.recognition import rules
+from voxmix.recognition.system import Stream, System
+from voxmix.settings import DEFAULT_FUZZINESS, AnyKind
+from voxmix.speaker_models import MODELS, SpeakerModel
+from voxmix.speaker_models.estimator import UserEstimator
+from voxmix.speaker_models.imported import ImportedScores
 
-# The settings that each kind of model takes, with their defaults.
-_KIND_SETTINGS: dict[str, dict[str, Any]] = {
-    "gmm": {},
-    "fuzzy": {"fuzziness": DEFAULT_FUZZINESS},
-    "alpha": {"alpha": -4, "alpha_constant": True},
-    "ubm": {"relevance": 16, "adapt": "means", "top_components": 5},
-    "supervector": {"relevance": 16, "shrinkage": 1, "segment_frames": 150},
-}
-_COMMON_SETTINGS = ("components", "max_iter", "tol", "variance_floor", "seed")
-_RULE_SETTINGS = ("prior_from", "prior_per")
+Definition = str | Mapping[str, Any]
+_FEATURES = "features."
+
+
+class Layer:
+    """Settings from one place, and which of them have had an effect."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        structure = ("name", "like", "streams", "features")
+        self.settings = {key: value for key, value in settings.items() if key not in structure}
+        for key, value in settings.get("features", {}).items():
+            self.settings[_FEATURES + key] = value
+        self.used: set[str] = set()
+
+    @property
+    def unused(self) -> list[str]:
+        return sorted(self.settings.keys() - self.used)
+
+
+class _Layers:
+    """The first layer that has a setting wins."""
+
+    def __init__(self, *layers: Layer) -> None:
+        self.layers = layers
+
+    def get(self, key: str, default: Any = None) -> Any:
+        for layer in self.layers:
+            if key in layer.settings:
+                layer.used.add(key)
+                is_off = layer.settings[key] == "none" and key in ("prior", "features.normalize")
+                return None if is_off else layer.settings[key]
+        return default
+
+    def make(self, kind: type[AnyKind], prefix: str = "", **fixed: Any) -> AnyKind:
+        present = {key for layer in self.layers for key in layer.settings}
+        names = (name for name in kind.setting_names() - fixed.keys() if prefix + name in present)
+        return kind(**{name: self.get(prefix + name) for name in names}, **fixed)
 
 
 @cache
@@ -27,60 +62,143 @@ def built_in() -> dict[str, dict[str, Any]]:
     return yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
 
 
-def define(entry: str | Mapping[str, Any]) -> dict[str, Any]:
-    """A built-in name's definition, or the user's own with the one it is `like` filled in."""
-    if not isinstance(entry, str):
-        return _override(define(entry["like"]) if "like" in entry else {}, entry)
-    name = entry.upper().replace(" ", "-").replace("_", "-")
-    if name not in built_in():
-        raise InputError(f"systems: {entry!r} is not one of {', '.join(built_in())}.")
-    return {"name": name, **built_in()[name]}
+def _built_in(name: str) -> dict[str, Any]:
+    spelling = name.upper().replace(" ", "-").replace("_", "-")
+    if spelling not in built_in():
+        raise InputError(f"{name!r} is not one of {', '.join(built_in())}.")
+    return {"name": spelling, **built_in()[spelling]}
 
 
-def build(definition: Mapping[str, Any], study: Mapping[str, Any]) -> System:
-    """A stream's own settings win over its system's, and those over the study's."""
-    shared = _override(study, definition)
-    streams = tuple(_stream(_override(shared, own)) for own in definition.get("streams", [{}]))
-    prior = None if shared.get("prior") == "none" else shared.get("prior")
-    return System(
-        definition["name"],
-        streams,
-        prior,
-        prior_fuzziness=(_KIND_SETTINGS["fuzzy"] | shared)["fuzziness"]
-        if prior == "fuzzy"
-        else None,
-        # Other scores than one summed log-likelihood have no scale until one is fitted.
-        calibrated=shared.get("calibrated", False)
-        or shared.get("prior_from") == "traffic"
-        or len(streams) > 1
-        or streams[0].robust
-        or streams[0].model.kind == "supervector",
-        **{name: shared[name] for name in _RULE_SETTINGS if name in shared and prior},
-    )
+def build(definition: Definition, study: Layer, swept: Layer | None = None) -> System:
+    """A sweep's settings win over a stream's, those over its system's, and those over the study's.
+
+    A setting of the user's definition that has no effect is refused.
+    """
+    first = [swept] if swept else []
+    try:
+        if isinstance(definition, str):
+            definition = {"name": _built_in(definition)["name"], "like": definition}
+    except InputError as error:
+        raise InputError(f"systems: {error}") from None
+    try:
+        own = [Layer(definition)]
+        like = _built_in(definition["like"]) if "like" in definition else {}
+        stacks = list(_stream_layers(definition, like, own))
+        streams = [_stream(_Layers(*first, *stack, study), len(stacks) > 1) for stack in stacks]
+        system = _system(definition["name"], streams, _Layers(*first, own[0], Layer(like), study))
+        for layer in own:
+            for key in layer.unused:
+                if not swept or key not in swept.used:
+                    raise InputError(_no_effect(key, system))
+    except InputError as error:
+        raise InputError(f"systems: {definition['name']}: {error}") from None
+    return system
 
 
-def _override(general: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
-    return {**general, **own, "features": general.get("features", {}) | own.get("features", {})}
+def _stream_layers(
+    definition: Mapping[str, Any], like: Mapping[str, Any], own: list[Layer]
+) -> Iterator[list[Layer]]:
+    """Each stream's layers. Those that the user wrote are added to `own`."""
+    system = own[0]
+    if "streams" not in definition:
+        yield from ([Layer(each), system, Layer(like)] for each in like.get("streams", [{}]))
+        return
+    for stream in definition["streams"]:
+        own.append(layer := Layer(stream))
+        if "like" not in stream:
+            yield [layer, system, Layer(like)]
+            continue
+        other = _built_in(stream["like"])
+        if "prior" in other:
+            raise InputError(
+                f"a stream has no prior, so it cannot be like {other['name']}. Give the system one."
+            )
+        for each in other.get("streams", [{}]):
+            yield [layer, Layer(each), Layer(other), system]
 
 
-def _stream(settings: Mapping[str, Any]) -> Stream:
-    kind = settings.get("model", "gmm")
-    names = (*_COMMON_SETTINGS, *_KIND_SETTINGS[kind])
-    model = _KIND_SETTINGS[kind] | {name: settings[name] for name in names if name in settings}
-    features: dict[str, Any] = {
-        name: None if value == "none" else value for name, value in settings["features"].items()
-    }
-    front_end = FrontEnd(**features)
-    if front_end.cepstra >= front_end.filters:
-        raise InputError("features.cepstra must be less than features.filters.")
-    if (
-        not front_end.low_hz
-        < (front_end.high_hz or front_end.sample_rate / 2)
-        <= front_end.sample_rate / 2
-    ):
+def _no_effect(key: str, system: System) -> str:
+    takers = [name for name, kind in MODELS.items() if key in kind.setting_names()]
+    if takers and not any(each.model.kind in takers for each in system.streams):
+        remedy = f"It belongs to model: {' or '.join(takers)}."
+    elif key in ("prior_per", "prior_from"):
+        remedy = "It needs an estimated prior."
+    elif key == "weight":
+        remedy = "It needs several streams."
+    else:
+        remedy = "Remove it, or write out the streams that it should change."
+    parts = dict.fromkeys(each.describe() for each in system.parts)
+    return f"{key} has no effect on this system ({'; '.join(parts)}). {remedy}"
+
+
+def _stream(layers: _Layers, is_fused: bool) -> Stream:
+    model = _model(layers)
+    weight = layers.get("weight", 1.0) if is_fused else 1.0
+    stream = Stream(_front_end(layers, model), model, weight)
+    if model.scores_any_speech:
+        stream = replace(stream, score_norm=layers.get("score_norm"))
+    if stream.normalisation()[0] == "none":
+        return stream
+    return replace(stream, cohort_size=layers.get("cohort_size"))
+
+
+def _model(layers: _Layers) -> SpeakerModel:
+    if path := layers.get("scores"):
+        return ImportedScores(user_path(path))
+    has_vectors = any("embeddings" in layer.settings for layer in layers.layers)
+    name = layers.get("model", "cosine" if has_vectors else "gmm")
+    if ":" in name:
+        return layers.make(UserEstimator)
+    named = [kind for kind in MODELS if MODELS[kind] not in (UserEstimator, ImportedScores)]
+    if name.lower() not in named:
         raise InputError(
-            "features.low_hz must be under high_hz, and that at most half the sample_rate."
+            f"the model {name!r} is not one of {', '.join(named)}. "
+            "For a class of your own, write file.py:Class or module:Class."
         )
-    return Stream(
-        front_end, Model(kind, **model), settings.get("weight", 1.0), settings.get("robust", False)
+    return layers.make(MODELS[name.lower()])
+
+
+def _front_end(layers: _Layers, model: SpeakerModel) -> FrontEnd:
+    if not model.scores_any_speech:
+        return NoFeatures()
+    if path := layers.get("embeddings"):
+        if not model.takes_one_vector:
+            raise InputError(
+                f"a {model.describe()} needs frames, not embeddings. Use model: cosine or plda."
+            )
+        return Embeddings(user_path(path))
+    name = layers.get(f"{_FEATURES}function", "htk")
+    if ":" in name:
+        return layers.make(UserFunction, _FEATURES, vector=model.takes_one_vector)
+    named = [kind for kind, each in FRONT_ENDS.items() if each.reads_audio and each != UserFunction]
+    if name.lower() not in named:
+        raise InputError(
+            f"features.function {name!r} is not one of {', '.join(named)}. "
+            "For a function of your own, write file.py:name or module:name."
+        )
+    return layers.make(FRONT_ENDS[name.lower()], _FEATURES)
+
+
+def _rule(layers: _Layers) -> rules.Rule:
+    if layers.get("rule"):
+        return layers.make(rules.UserRule)
+    prior = layers.get("prior")
+    if prior is None:
+        return rules.MaximumLikelihood()
+    if prior == "known":
+        return layers.make(rules.KnownPriors)
+    fuzziness = layers.get("fuzziness", DEFAULT_FUZZINESS) if prior == "fuzzy" else None
+    return layers.make(rules.RULES[layers.get("prior_from", "enrolment")], fuzziness=fuzziness)
+
+
+def _system(name: str, streams: Sequence[Stream], layers: _Layers) -> System:
+    rule = _rule(layers)
+    # Scores have no common scale, with each other or with a prior, until one is fitted.
+    needed = (
+        len(streams) > 1
+        or rule.needs_probabilities
+        or (rule.adds_priors and not streams[0].model.gives_likelihoods)
     )
+    if needed and not layers.get("calibrated", True):
+        raise InputError("its streams or its prior need calibrated scores. Remove calibrated.")
+    return System(name, tuple(streams), rule, needed or layers.get("calibrated", False))

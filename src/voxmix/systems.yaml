@@ -4,6 +4,10 @@ MAP: {model: gmm, prior: probabilistic}
 FUZZY-MAP: {model: fuzzy, prior: fuzzy}
 ALPHA: {model: alpha}
 UBM: {model: ubm, components: 256}
+IVECTOR:
+  model: ivector
+  components: 64
+  features: {filters: 32, cepstra: 20, energy: c0, normalize: level, vad_db: 40}
 # Chosen on held-out enrolment data; docs/accuracy.md has the ablation.
 FUSED:
   features:

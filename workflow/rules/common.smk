@@ -1,16 +1,34 @@
-"""Every job runs one task of the plan, which knows its inputs, settings, source and size."""
+"""The study. The functions in common/ find each rule's inputs and parameters from it.
 
-import gc
-import os
+A wildcard's value is a name in one of the study's tables:
+
+    {front_end}  study.front_ends  htk26
+    {condition}  study.conditions  clean, or white20dB-telephone
+    {model}      study.models      fuzzy32-m1.02_htk26
+    {run}        study.runs        fuzzy32-m1.02_htk26_enrolment-priors-m1.02_curve
+    {fold}       all, or fold1, fold2 and so on
+    {batch}      enroll-002, speakers-003 or test-001
+    {part}       all of the enrolment, or all but-pieces or but-files that are held out
+    {view}       the whole of each test, its quiet frames, or pieces of 0.5s
+"""
+
+import json
 import sys
-import threading
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
 
-from snakemake.exceptions import IncompleteCheckpointException
 from snakemake.settings.types import DeploymentMethod
 
+from voxmix.corpus.batches import list_batches
 from voxmix.errors import InputError
-from voxmix.pipeline.config import refuse_repeats
-from voxmix.pipeline.workflow import Workflow
+from voxmix.files import read_json, user_path
+from voxmix.pipeline import products
+from voxmix.pipeline.config import refuse_repeats, resolve
+from voxmix.pipeline.sources import source, user_source
+from voxmix.pipeline.study import SURVEY, Study
+from voxmix.seeds import digest
+from voxmix.settings import AUTO, DEFAULT_FUZZINESS
 
 
 def or_stop(function, *arguments):
@@ -22,62 +40,49 @@ def or_stop(function, *arguments):
 
 
 or_stop(refuse_repeats, workflow.configfiles)
-voxmix = or_stop(Workflow, config)
-config.update(voxmix.study.config)  # Captions quote the defaults too.
+DEMO = None if "corpus" in config else workflow.source_path("../../config/config.yaml")
+settings = or_stop(resolve, config, DEMO)
+study = or_stop(Study, settings)
 
-RESULTS, WORK = voxmix.study.folder, voxmix.study.work
-LOGS = f"logs/{config['name']}"
-FIGURES = list(voxmix.study.figures())
+RESULTS, WORK, LOGS = study.folder, f"{study.folder}/work", f"logs/{settings['name']}"
+FIGURES = products.figures(study)
+SCORES = {f"{study.file_name(name)}_{size}": (name, size) for name, size in study.main}
+ORIGINS = [origin for origin in (study.corpus, study.background) if origin]
+DOWNLOADS = {folder: archive for origin in ORIGINS for folder, archive in origin.downloads.items()}
+RECORDS = f".snakemake/voxmix-{settings['name']}"
+
+# The source that several stages depend on, under src/voxmix/.
+SYSTEMS = (
+    "front_ends",
+    "features",
+    "speaker_models",
+    "models",
+    "recognition",
+    "priors.py",
+    "pipeline/scored.py",
+)
+SCORING = ("front_ends", "features", "speaker_models", "models", "corpus", "recognition/holdout.py")
+TABLES = ("evaluation", "reporting/columns.py", "reporting/tables.py")
+
+# Jobs share Snakemake's environment. With conda deployment they use environment.yml's.
 USE_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-# Jobs share Snakemake's environment. With conda deployment they use the one that the file created.
-CONDA = "voxmix" if USE_CONDA else "../../environment.yml"
-os.environ.update(VOXMIX_PYTHON="python" if USE_CONDA else sys.executable)
-RUN = '"$VOXMIX_PYTHON" -P -m voxmix.pipeline {params.task:q} 2>&1 | tee {log:q}'
+PYTHON = "python" if USE_CONDA else sys.executable
 
 
-def plan():
-    if voxmix.source_task:
-        getattr(checkpoints, voxmix.source_task.job).get()
-    return or_stop(voxmix.plan)
+wildcard_constraints:
+    front_end="[^/]+",
+    condition="[^/]+",
+    model="[^/]+",
+    run="[^/]+",
+    fold="[^/]+",
+    part="[^/]+",
+    view="[^/]+",
+    figure="[^/]+",
+    system="[^/]+",
+    batch=r"[a-z]+-\d+",
 
 
-class Job:
-    """The parts of a rule whose main output is `pattern`."""
-
-    def __init__(self, pattern):
-        self.output = pattern
-
-    def task(self, wildcards):
-        if voxmix.source_task and self.output == voxmix.source_task.output:
-            return voxmix.source_task
-        return plan().tasks[self.output.format(**wildcards)]
-
-    def input(self, wildcards):
-        return self.task(wildcards).inputs
-
-    def task_file(self, wildcards):
-        return voxmix.task_file(self.task(wildcards))
-
-    def sized(self, wildcards):
-        try:
-            return self.task(wildcards)
-        except IncompleteCheckpointException:  # A dry run asks before the corpus exists.
-            return voxmix.source_task
-
-    def memory(self, wildcards, attempt):
-        return self.sized(wildcards).memory_mb * attempt
-
-    def minutes(self, wildcards, attempt):
-        return self.sized(wildcards).minutes * attempt
-
-
-def is_forced(rule):
-    return workflow.dag_settings.forceall or rule in workflow.dag_settings.forcerun
-
-
-def exit_promptly():
-    """Spare a finished run the scheduler's last one-second timers, and collecting garbage."""
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
-    gc.freeze()
+include: "common/parameters.smk"
+include: "common/inputs.smk"
+include: "common/labels.smk"
+include: "common/resources.smk"

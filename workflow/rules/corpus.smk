@@ -1,91 +1,139 @@
-"""From recordings to checked features."""
-
-if config["corpus"]["layout"] == "demo":
-    SYNTHESIZE = Job(voxmix.study.source)
+"""From recordings to features, and to a checked split."""
 
 
-    checkpoint synthesize:
-        """Generate the synthetic voices."""
-        output:
-            directory(SYNTHESIZE.output),
-        log:
-            f"{LOGS}/synthesize.log",
-        params:
-            task=SYNTHESIZE.task_file,
-        threads: 1
-        resources:
-            mem_mb=SYNTHESIZE.memory,
-            runtime=SYNTHESIZE.minutes,
-        conda:
-            CONDA
-        shell:
-            RUN
+rule records:
+    """Snakemake learns of changed settings from its records. If those are deleted, start again."""
+    output:
+        touch(RECORDS),
+    log:
+        f"{LOGS}/records.log",
+    localrule: True
 
 
-if voxmix.study.download:
-    DOWNLOAD = Job(voxmix.study.source)
+rule synthesize:
+    """Generate the demo's synthetic voices."""
+    input:
+        RECORDS,
+    output:
+        directory(f"{WORK}/demo"),
+    log:
+        f"{LOGS}/synthesize.log",
+    params:
+        stage=stage("synthesize"),
+        size=lambda wildcards: as_json(settings["corpus"]["demo"]),
+        seed=settings["seed"],
+        code=source("synthesize", "corpus/synthesis.py"),
+    resources:
+        mem_mb=memory(),
+        runtime=minutes(base=60),
+    conda:
+        environment
+    shell:
+        "{params.stage:q} --size {params.size:q} --seed {params.seed:q} --output {output:q}"
+        " >{log:q}"
 
 
-    checkpoint download:
-        """Fetch, verify and unpack an open corpus. Compute nodes are often offline."""
-        output:
-            directory(DOWNLOAD.output),
-        log:
-            f"{LOGS}/download.log",
-        params:
-            task=DOWNLOAD.task_file,
-        threads: 1
-        resources:
-            mem_mb=DOWNLOAD.memory,
-            runtime=DOWNLOAD.minutes,
-        localrule: True
-        conda:
-            CONDA
-        shell:
-            RUN
+rule download:
+    """Fetch, verify and unpack an open corpus. Compute nodes are often offline."""
+    output:
+        directory("resources/{archive,[a-z0-9]+-[0-9a-f]{8}}"),
+    log:
+        "logs/downloads/{archive}.log",
+    params:
+        stage=stage("download"),
+        url=lambda wildcards, output: DOWNLOADS[f"resources/{wildcards.archive}"]["url"],
+        checksum=lambda wildcards: DOWNLOADS[f"resources/{wildcards.archive}"]["checksum"].lower(),
+    localrule: True
+    conda:
+        environment
+    shell:
+        "{params.stage:q} --url {params.url:q} --checksum {params.checksum:q}"
+        " --output {output:q} >{log:q}"
 
 
-FEATURES = Job(f"{WORK}/features/{{set}}/{{batch}}.json")
+checkpoint manifest:
+    """List every utterance, in batches that stay as they are when a file is added."""
+    input:
+        corpora=[folder for origin in ORIGINS for folder in origin.made_by_the_workflow],
+        records=RECORDS,
+    output:
+        manifest=f"{WORK}/manifest.zip",
+        index=f"{WORK}/batches.json",
+    log:
+        f"{LOGS}/manifest.log",
+    params:
+        stage=stage("manifest"),
+        listing=lambda wildcards: as_json(listing()),
+        contents=lambda wildcards: corpus_contents(),
+        code=source("manifest", "corpus"),
+    localrule: True
+    conda:
+        environment
+    shell:
+        "{params.stage:q} --listing {params.listing:q} --manifest {output.manifest:q}"
+        " --index {output.index:q} >{log:q}"
 
 
 rule features:
-    """Compute the features of a batch of utterances."""
+    """Compute one front end's features for a batch of utterances: TP 6.1."""
     input:
-        FEATURES.input,
+        manifest=ancient(f"{WORK}/manifest.zip"),
+        imported=user_files,
+        records=RECORDS,
     output:
-        FEATURES.output,
+        f"{WORK}/features/{{front_end}}/{{condition}}/{{batch}}.npz",
     log:
-        f"{LOGS}/features/{{set}}/{{batch}}.log",
+        f"{LOGS}/features/{{front_end}}/{{condition}}/{{batch}}.log",
     params:
-        task=FEATURES.task_file,
-    threads: 1
+        stage=stage("features"),
+        front_end=lambda wildcards: as_json(study.front_ends[wildcards.front_end].brief()),
+        condition=condition_settings,
+        contents=batch_contents,
+        code=source("features", "front_ends", "features", "corpus"),
+        user_code=user_code,
     resources:
-        mem_mb=FEATURES.memory,
-        runtime=FEATURES.minutes,
+        mem_mb=feature_memory,
+        runtime=feature_minutes,
     conda:
-        CONDA
+        environment
     shell:
-        RUN
+        "{params.stage:q} --manifest {input.manifest:q} --batch {wildcards.batch}"
+        " --front-end {params.front_end:q} --condition {params.condition:q} --output {output:q}"
+        " >{log:q}"
 
 
-CHECK = Job(f"{WORK}/check.json")
-
-
-rule check:
-    """List every problem of the corpus together, before any training."""
+checkpoint split:
+    """List every problem of the corpus, and divide it so that no copy of a test is learnt from."""
     input:
-        CHECK.input,
+        manifest=f"{WORK}/manifest.zip",
+        features=survey_features,
     output:
-        CHECK.output,
+        split=f"{WORK}/split.zip",
+        index=f"{WORK}/lists.json",
+        corpus=f"{WORK}/corpus.json",
+        utterances=f"{RESULTS}/tables/utterances.csv",
+        skipped=[f"{RESULTS}/tables/skipped.csv"] if settings["corpus"]["skip_bad_files"] else [],
     log:
-        f"{LOGS}/check.log",
+        f"{LOGS}/split.log",
     params:
-        task=CHECK.task_file,
-    threads: 1
+        stage=stage("split"),
+        protocol=lambda wildcards: protocol(),
+        models=lambda wildcards: sized_models(),
+        code=source(
+            "split",
+            "corpus",
+            "features",
+            "reporting/columns.py",
+            "speaker_models/base.py",
+            "tool/names.py",
+        ),
     resources:
-        mem_mb=CHECK.memory,
-        runtime=CHECK.minutes,
+        mem_mb=memory(0.5),
+        runtime=minutes(0.01),
     conda:
-        CONDA
+        environment
     shell:
-        RUN
+        "{params.stage:q} --manifest {input.manifest:q} --features {input.features:q}"
+        " --protocol {params.protocol:q} --models {params.models:q} --split {output.split:q}"
+        " --index {output.index:q} --corpus {output.corpus:q}"
+        " --utterances {output.utterances:q} --skipped {output.skipped:q} >{log:q}"

@@ -18,12 +18,15 @@ $defs:
   normalize: &normalize {type: string, enum: [none, level, mean, variance]}
   snr_db: &snr_db {type: number, minimum: -30, maximum: 100}
   seconds: &seconds {type: number, minimum: 0.05}
+  options: &options {type: object, additionalProperties: true}
   features: &features
     description: The front end. What is not given is Tran and Pham's.
     type: object
     additionalProperties: false
     default: {}
     properties:
+      function: {description: "htk, librosa, or your own as file.py:name or module:name (htk).", type: string}
+      options: {<<: *options, description: Arguments for librosa or for your function.}
       sample_rate: {description: Audio is resampled to this (8000)., type: integer, minimum: 7000, maximum: 96000}
       window_ms: {description: Hamming window (32)., type: number, minimum: 5, maximum: 256}
       step_ms: {description: Frame step (10)., type: number, minimum: 1, maximum: 100}
@@ -43,22 +46,35 @@ $defs:
     alpha: {<<: *alpha, description: "α of the α-GMM (-4), under 1, or auto."}
     alpha_constant: {description: Include the α-GMM's normalising constant (true)., type: boolean}
     fuzziness: {<<: *fuzziness, description: "m of the fuzzy GMM and the fuzzy prior (1.02), or auto."}
-    max_iter: {description: Most EM iterations (100)., type: integer, minimum: 1}
+    max_iter: {description: "Most EM iterations (100, or 20 for a background model).", type: integer, minimum: 1}
     tol: {description: EM stops when the objective per frame moves less (0.001)., type: number, minimum: 0}
     variance_floor: {description: Least variance (0.01)., type: number, minimum: 1.0e-8}
   stream: &stream
     <<: *training
-    model: {description: The kind of model (gmm)., type: string, enum: [gmm, fuzzy, alpha, ubm, supervector]}
+    like: {description: A built-in system to start from., type: string}
+    model:
+      description: gmm (the default), fuzzy, alpha, ubm, supervector, ivector, cosine, plda, or your own as file.py:Class or module:Class.
+      type: string
+    options: {<<: *options, description: Arguments for a model of your own.}
+    embeddings: {description: "One vector an utterance, named by its id, in an .npz, .ark or .scp file.", type: string}
+    scores: {description: "Another program's scores: a table with the columns utterance, speaker and score.", type: string}
+    backend: {description: "How vectors are compared (whitened for supervector, plda for ivector, otherwise cosine).", type: string, enum: [cosine, whitened, plda]}
     components: {<<: *mixtures, description: A fixed size instead of the study's mixtures.}
     relevance: {description: "ubm, supervector: relevance factor (16).", type: number, exclusiveMinimum: 0}
     adapt: {description: "ubm: means, or weights and variances too (means).", type: string, enum: [means, all]}
     top_components: {description: "ubm: components scored a frame (5).", type: integer, minimum: 1}
-    shrinkage: {description: "supervector: pull of the scatter to a sphere (1).", type: number, minimum: 0.01}
-    segment_frames: {description: "supervector: frames in a segment (150).", type: integer, minimum: 10}
+    shrinkage: {description: "whitened, plda: pull of the scatter to a sphere (1).", type: number, minimum: 0.01}
+    segment_frames: {description: "supervector, ivector: frames in a segment (150, 300).", type: integer, minimum: 10}
+    rank: {description: "ivector: dimensions (200).", type: integer, minimum: 1, maximum: 1000}
     robust: {description: Score frames as floored posteriors (false)., type: boolean}
+    score_norm:
+      description: "In verification: cohort (for a GMM) subtracts the cohort's best scores, adaptive is AS-norm, and none (for the rest)."
+      type: string
+      enum: [none, cohort, adaptive]
+    cohort_size: {description: "How many of the cohort's best are used (5, or 200 if adaptive).", type: integer, minimum: 1, maximum: 10000}
     weight: {description: Where the stream's fitted weight starts (1)., type: number, exclusiveMinimum: 0}
   systems: &systems
-    description: Names of built-in systems, or definitions. The first is what the others are compared with, unless ML is among them.
+    description: Names of built-in systems, or definitions.
     type: array
     minItems: 1
     items:
@@ -68,7 +84,8 @@ $defs:
       properties:
         <<: *stream
         name: {description: Shown in tables and figures., type: string, minLength: 1, maxLength: 60}
-        like: {description: A built-in system to start from., type: string}
+        rule: {description: "A decision rule of your own, as file.py:name or module:name.", type: string}
+        rule_options: {<<: *options, description: Arguments for that rule.}
         prior: {description: none is the ML rule (none)., type: string, enum: [none, probabilistic, fuzzy, known]}
         prior_from: {description: What an estimated prior looks at (enrolment)., type: string, enum: [enrolment, traffic]}
         prior_per: {description: How often log P is added (utterance)., type: string, enum: [utterance, frame]}
@@ -87,6 +104,30 @@ $defs:
       noise: {description: Additive noise., type: string, enum: [white, babble]}
       snr_db: {<<: *snr_db, description: Signal-to-noise ratio (20).}
       telephone: {description: "300–3400 Hz, a response for each call, and µ-law.", type: boolean}
+  speech: &speech
+    layout:
+      description: How the files are arranged; see docs/corpora.md.
+      type: string
+      enum: [demo, manifest, folders, kaldi, yoho, timit, librispeech, speechocean762]
+    path: {description: The manifest or folder. Without it an open corpus is downloaded., type: string}
+    speakers:
+      <<: *speakers
+      description: The first so many by id, or a list of ids in quotes.
+      type: [integer, array, "null"]
+      minimum: 2
+      default: null
+    exclude_speakers: {<<: *speakers, description: Ids to leave out., default: []}
+    channel: {description: "The channel to keep, from 1, instead of mixing.", type: [integer, "null"], minimum: 1, default: null}
+    download:
+      description: Another tar archive to fetch when there is no path.
+      type: object
+      additionalProperties: false
+      required: [url, checksum]
+      properties:
+        url: {type: string, pattern: "^https?://"}
+        checksum: {type: string, pattern: "^(md5|sha256):[0-9a-fA-F]+$"}
+    subsets: {description: "librispeech: the subsets to download, or to take from the path.", type: array, minItems: 1, items: {type: string}}
+    least_sessions: {description: Leave out speakers with fewer sessions., type: integer, minimum: 1, default: 1}
 
 properties:
   <<: *training
@@ -100,20 +141,9 @@ properties:
     additionalProperties: false
     required: [layout]
     properties:
-      layout:
-        description: How the files are arranged; see docs/corpora.md.
-        type: string
-        enum: [demo, manifest, folders, kaldi, yoho, timit, librispeech, speechocean762]
-      path: {description: The manifest or folder. Without it an open corpus is downloaded., type: string}
+      <<: *speech
       label: {description: The corpus's name in figures (from the layout or path)., type: string, maxLength: 80}
       synthetic: {description: Label every result as synthetic speech., type: boolean, default: false}
-      speakers:
-        <<: *speakers
-        description: The first so many by id, or a list of ids in quotes.
-        type: [integer, array, "null"]
-        minimum: 2
-        default: null
-      exclude_speakers: {<<: *speakers, description: Ids to leave out., default: []}
       enroll_utterances: {description: The first so many of each speaker., type: [integer, "null"], minimum: 1, default: null}
       test_utterances: {description: The first so many of each speaker., type: [integer, "null"], minimum: 1, default: null}
       test_share:
@@ -122,16 +152,7 @@ properties:
         exclusiveMinimum: 0
         exclusiveMaximum: 1
         default: 0.4
-      channel: {description: "The channel to keep, from 1, instead of mixing.", type: [integer, "null"], minimum: 1, default: null}
       skip_bad_files: {description: List bad files and go on without them., type: boolean, default: false}
-      download:
-        description: Another tar archive to fetch when there is no path.
-        type: object
-        additionalProperties: false
-        required: [url, checksum]
-        properties:
-          url: {type: string, pattern: "^https?://"}
-          checksum: {type: string, pattern: "^(md5|sha256):[0-9a-fA-F]+$"}
       demo:
         description: The size of the synthetic corpus.
         type: object
@@ -142,6 +163,18 @@ properties:
           enroll_utterances: {type: integer, minimum: 1, default: 24}
           test_utterances: {type: integer, minimum: 1, default: 20}
           seconds: {type: number, minimum: 0.25, maximum: 600, default: 2}
+  background:
+    description: Other speakers, who train the UBM, the within-speaker scatter, the cohort and verification's calibration.
+    type: object
+    additionalProperties: false
+    required: [layout]
+    properties: *speech
+  folds:
+    description: Test each session in turn (sessions), or each of so many parts, and pool the results.
+    type: [integer, string]
+    pattern: ^sessions$
+    minimum: 2
+    maximum: 100
   mixtures:
     description: Components of each speaker's model; one figure for each.
     type: array
@@ -214,7 +247,23 @@ properties:
             condition: {<<: *values, items: {type: string}}
             normalize: {<<: *values, items: *normalize}
             seed: {<<: *values, items: *seed}
-  verification: {description: "Also measure EER, minDCF, DET curves, top-k and calibration.", type: boolean, default: false}
+  reference: {description: "The system that the others are compared with (ML, or else the first).", type: string}
+  breakdown:
+    description: Also give the errors for each value of these columns of the manifest. seconds is the test's length.
+    type: array
+    items: {type: string}
+    uniqueItems: true
+    default: []
+  style: {description: "A Matplotlib style for the figures: a .mplstyle file, or a style's name.", type: string}
+  verification: {description: "Also measure EER, DCF, Cllr, DET curves, top-k and calibration.", type: boolean, default: false}
+  trials: {description: "A VoxCeleb or Kaldi list of the claims to verify, instead of every speaker with every test.", type: string}
+  target_prior: {description: The prior of a true claim in both detection costs., type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.01}
+  kaldi:
+    description: Systems whose features, and vectors if they have any, are written in Kaldi's format.
+    type: array
+    items: {type: string}
+    uniqueItems: true
+    default: []
   strangers:
     description: Open-set test. alternate enrols every second speaker; unenrolled takes those with no enrolment.
     type: string
@@ -236,7 +285,7 @@ properties:
       draws: {description: Random rankings of the speakers., type: integer, minimum: 1, default: 50}
   export: {description: "One of systems, saved at the last of mixtures as results/<name>/model.voxmix.", type: string}
   batch:
-    description: Units in one job. Results never depend on them.
+    description: About how many units one job takes. Results never depend on them.
     type: object
     additionalProperties: false
     default: {}

@@ -25,7 +25,7 @@ def _locate(base: Path, location: str) -> Path:
     return base
 
 
-def _read_list(path: Path) -> dict[str, str]:
+def read_list(path: Path) -> dict[str, str]:
     entries: dict[str, str] = {}
     for number, line in enumerate(read_text(path).splitlines(), 1):
         if (fields := line.strip().split(maxsplit=1)) and not fields[0].startswith("#"):
@@ -38,7 +38,7 @@ def _read_list(path: Path) -> dict[str, str]:
 
 def _read_recordings(folder: Path) -> dict[str, Path]:
     path = _child(folder, "wav.scp")
-    locations = {key: value.replace("\\", "/") for key, value in _read_list(path).items()}
+    locations = {key: value.replace("\\", "/") for key, value in read_list(path).items()}
     if piped := [f"{key}: {value}" for key, value in locations.items() if value.endswith("|")]:
         heading = f"{path} has piped commands, which voxmix never runs. List audio files instead:"
         raise InputError(listing(heading, piped, most=10))
@@ -50,7 +50,7 @@ def _read_recordings(folder: Path) -> dict[str, Path]:
 
 
 def _read_segments(path: Path) -> Iterator[tuple[str, str, tuple[float, float | None] | None]]:
-    for name, value in _read_list(path).items():
+    for name, value in read_list(path).items():
         try:
             recording, start, end = value.split()
             span = (float(start), None if float(end) == -1 else float(end))
@@ -66,7 +66,7 @@ def _read_segments(path: Path) -> Iterator[tuple[str, str, tuple[float, float | 
 
 def read_kaldi(folder: Path) -> list[Utterance]:
     """wav.scp, utt2spk and perhaps segments, in which case a recording is a session."""
-    recordings, speakers = _read_recordings(folder), _read_list(_child(folder, "utt2spk"))
+    recordings, speakers = _read_recordings(folder), read_list(_child(folder, "utt2spk"))
     if (path := _child(folder, "segments")).exists():
         segments = list(_read_segments(path))
     else:

@@ -10,13 +10,16 @@ from pathlib import Path
 
 from voxmix.corpus.utterance import MAX_UTTERANCES
 from voxmix.errors import InputError
+from voxmix.files import unguarded
 
 MAX_BYTES = 1 << 29
+SPEAKER_HEADINGS = dict.fromkeys(("speaker", "speakerid"), "speaker")
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
+_NOT_LETTERS = re.compile(r"[\W_]")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_rows: int = MAX_UTTERANCES) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB. Split the corpus.")
@@ -25,8 +28,8 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    if text.count("\n") > MAX_UTTERANCES:
-        raise InputError(f"{path} has over {MAX_UTTERANCES:,} rows, the limit. Split the corpus.")
+    if text.count("\n") > most_rows:
+        raise InputError(f"{path} has over {most_rows:,} rows, the limit. Split the corpus.")
     return text
 
 
@@ -35,24 +38,37 @@ def tidy_name(name: str) -> str:
     return unicodedata.normalize("NFC", name.replace("\N{NO-BREAK SPACE}", " ").strip())
 
 
+def as_number(text: str) -> float:
+    """NaN for what is not a number."""
+    try:
+        return float(text.replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return float("nan")
+
+
 def read_table(
-    path: Path, headings: Mapping[str, str], required: set[str]
+    path: Path, headings: Mapping[str, str], required: set[str], most_rows: int = MAX_UTTERANCES
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row that is not empty, with its line number.
 
     `headings` maps spellings to columns. Any other column goes by its heading, in quotes.
     """
-    text = read_text(path)
+    text = read_text(path, most_rows)
     try:
         separator, header_line, header = _find_header(path, text, headings, required)
         columns = _columns(header, headings)
-        keys = [name or repr(cell.strip()) for name, cell in zip(columns, header, strict=True)]
+        keys = [name or f"'{cell.strip()}'" for name, cell in zip(columns, header, strict=True)]
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        first = next(place for place, name in enumerate(columns) if name)
+        has_guards = "'" in text
         for row in reader:
             cells = [cell.strip() for cell in row]
+            if has_guards:  # As in the tables that voxmix writes.
+                cells = list(map(unguarded, cells))
             if reader.line_num <= header_line or not any(cells):
                 continue
-            if _columns(cells, headings) == columns or _is_comment(cells):
+            may_be_header = _spelling(cells[min(first, len(cells) - 1)]) in headings
+            if (may_be_header and _columns(cells, headings) == columns) or _is_comment(cells):
                 continue
             if any(cells[len(columns) :]):
                 raise InputError(
@@ -70,7 +86,11 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _columns(cells: list[str], headings: Mapping[str, str]) -> list[str]:
-    return [headings.get(re.sub(r"[\W_]", "", cell.casefold()), "") for cell in cells]
+    return [headings.get(_spelling(cell), "") for cell in cells]
+
+
+def _spelling(heading: str) -> str:
+    return _NOT_LETTERS.sub("", heading.casefold())
 
 
 def _find_header(

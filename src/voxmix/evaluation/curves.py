@@ -1,12 +1,11 @@
 """Error rate against number of speakers, over seeded random sets of speakers."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from voxmix.seeds import random_stream
-
-_UTTERANCES_AT_ONCE = 2048
 
 
 class SpeakerSets(NamedTuple):
@@ -20,6 +19,12 @@ def set_sizes(speakers: int) -> list[int]:
     step = next(step for step in steps if speakers <= 8 * step)
     small = [size for size in (2, 5, 10, 20, 50, 100) if size < step]
     return sorted({*small, *range(step, speakers - step // 2, step), speakers} - {1})
+
+
+def curve_sizes(speakers: int, wanted: list[int] | None) -> list[int]:
+    """The sizes that were asked for, or round ones. Everyone is always the last."""
+    sizes = set_sizes(speakers) if wanted is None else wanted
+    return sorted({min(size, speakers) for size in [*sizes, speakers]})
 
 
 def enough_shuffles(speakers: int) -> int:
@@ -39,26 +44,34 @@ def speaker_sets(speakers: int, size: int, shuffles: int, seed: int) -> SpeakerS
     return SpeakerSets(np.concatenate(members), np.array(home))
 
 
+def curve_sets(
+    everyone: int, speakers: list[int] | None, shuffles: int | None, seed: int
+) -> dict[int, SpeakerSets]:
+    """The sets at each size of a study's curve."""
+    shuffles = shuffles or enough_shuffles(everyone)
+    return {
+        size: speaker_sets(everyone, size, shuffles, seed)
+        for size in curve_sizes(everyone, speakers)
+    }
+
+
 def error_chances(
-    log_likelihoods: np.ndarray,
-    truth: np.ndarray,
-    sets: SpeakerSets,
-    log_priors: np.ndarray | None = None,
-    prior_weights: np.ndarray | None = None,
+    decide: Callable[[np.ndarray, int], np.ndarray], truth: np.ndarray, sets: SpeakerSets
 ) -> np.ndarray:
     """For each utterance, the share of its sets in which it goes to the wrong speaker.
 
     Args:
-        log_priors: One for each entry of `sets.members`.
-        prior_weights: Shape (utterances, 1).
+        decide: From some utterances and the number of a set, to each one's place in that set.
+        truth: Each utterance's speaker, or −1 for a stranger. A set hears its own members and all
+            strangers, whose chance is left at 0.
     """
-    wrong = np.zeros(len(truth))
-    for start in range(0, len(truth), _UTTERANCES_AT_ONCE):
-        part = slice(start, start + _UTTERANCES_AT_ONCE)
-        for home in sets.home[:, truth[part]]:
-            rivals = sets.members[home]
-            scores = np.take_along_axis(log_likelihoods[part], rivals, axis=1)
-            if log_priors is not None and prior_weights is not None:
-                scores = scores + prior_weights[part] * log_priors[home]
-            wrong[part] += rivals[np.arange(len(rivals)), scores.argmax(axis=1)] != truth[part]
+    order = np.argsort(truth, kind="stable")
+    speakers = sets.home.shape[1]
+    strangers, *own = np.split(order, np.searchsorted(truth[order], np.arange(speakers)))
+    wrong, per_shuffle = np.zeros(len(truth)), len(sets.members) // len(sets.home)
+    for number, members in enumerate(sets.members):
+        rows = np.sort(np.concatenate([strangers, *(own[speaker] for speaker in members)]))
+        tried = (truth[rows] >= 0) & (sets.home[number // per_shuffle, truth[rows]] == number)
+        if tried.any():
+            wrong[rows] += tried & (members[decide(rows, number)] != truth[rows])
     return wrong / len(sets.home)

@@ -1,29 +1,10 @@
-"""Verification, open-set and calibration measures."""
+"""Ranks, calibration, and curves thinned for drawing."""
 
 import numpy as np
 
-TARGET_PRIOR = 0.01  # Of the detection cost, with equal costs for both errors.
 RELIABILITY_BINS = 10
+_LEAST_IN_A_BIN = 20
 _CURVE_POINTS = 200
-
-
-def detection_curve(targets: np.ndarray, impostors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Miss and false-accept rates at each corner of the DET curve, from lenient to strict."""
-    targets, impostors = np.sort(targets), np.sort(impostors)
-    distinct = np.unique(targets)
-    thresholds = np.column_stack([distinct, np.nextafter(distinct, np.inf)]).ravel()
-    misses = np.searchsorted(targets, thresholds) / len(targets)
-    false_accepts = 1 - np.searchsorted(impostors, thresholds) / len(impostors)
-    return np.r_[0, misses, 1], np.r_[1, false_accepts, 0]
-
-
-def equal_error_rate(misses: np.ndarray, false_accepts: np.ndarray) -> float:
-    return float(np.interp(0, misses - false_accepts, misses))
-
-
-def minimum_cost(misses: np.ndarray, false_accepts: np.ndarray) -> float:
-    """minDCF, where 1 is the cost of rejecting everyone."""
-    return float(np.min(misses + false_accepts * (1 - TARGET_PRIOR) / TARGET_PRIOR))
 
 
 def thinned(*curves: np.ndarray) -> list[tuple[float, ...]]:
@@ -41,15 +22,25 @@ def ranks(discriminants: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def reliability(confidence: np.ndarray, right: np.ndarray) -> tuple[list[dict[str, float]], float]:
-    """Claimed against observed accuracy in equal bins, and the expected calibration error, in %."""
+    """Claimed against observed accuracy, and the expected calibration error in equal bins, in %.
+
+    For the rows, a bin of too few trials to say anything joins the next.
+    """
     bins = np.minimum(confidence * RELIABILITY_BINS, RELIABILITY_BINS - 1).astype(int)
+    error = np.abs(np.bincount(bins, confidence - right)).sum() / len(confidence)
+    counts, joined, group, size = np.bincount(bins), [], 0, 0
+    for place, count in enumerate(counts):
+        joined.append(group)
+        size += count
+        if size >= _LEAST_IN_A_BIN <= counts[place + 1 :].sum():
+            group, size = group + 1, 0
+    groups = np.array(joined)[bins]
     rows = [
         {
-            "claimed_percent": 100 * float(confidence[bins == each].mean()),
-            "right_percent": 100 * float(right[bins == each].mean()),
-            "trials": int(np.sum(bins == each)),
+            "claimed_percent": 100 * float(confidence[groups == each].mean()),
+            "right_percent": 100 * float(right[groups == each].mean()),
+            "trials": int(np.sum(groups == each)),
         }
-        for each in np.unique(bins)
+        for each in np.unique(groups)
     ]
-    gaps = sum(row["trials"] * abs(row["claimed_percent"] - row["right_percent"]) for row in rows)
-    return rows, gaps / len(confidence)
+    return rows, 100 * float(error)

@@ -9,8 +9,8 @@ _PERMUTATIONS = 5000
 
 
 def _by_speaker(values: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    trials = np.bincount(truth)
-    return np.bincount(truth, values)[trials > 0], trials[trials > 0]
+    speakers = np.unique(truth, return_inverse=True)[1]
+    return np.bincount(speakers, values), np.bincount(speakers)
 
 
 def _percent_with_interval(sums: np.ndarray, trials: np.ndarray, seed: int) -> list[float]:
@@ -42,3 +42,10 @@ def paired_difference(
         "difference_high": high,
         "p_value": p_value,
     }
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's correction for making all these comparisons."""
+    order = np.argsort(p_values)
+    corrected = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)[np.argsort(order)]

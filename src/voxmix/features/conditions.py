@@ -21,6 +21,18 @@ class Degradation:
     snr_db: float = 20
     telephone: bool = False
 
+    @property
+    def label(self) -> str:
+        """A name for paths."""
+        parts = []
+        if self.seconds:
+            parts.append(f"{self.seconds}s")
+        if self.noise:
+            parts.append(f"{self.noise}{self.snr_db}dB")
+        if self.telephone:
+            parts.append("telephone")
+        return "-".join(parts) or "clean"
+
     def apply(
         self,
         samples: np.ndarray,

@@ -1,1 +1,1 @@
-"""The workflow's own code: a configuration becomes a plan of tasks, and each job runs one task."""
+"""The workflow's own code: a study's table of runs, and the stages that its rules call."""

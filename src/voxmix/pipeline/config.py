@@ -2,9 +2,12 @@
 
 import copy
 import difflib
+import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +15,41 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
 from voxmix.errors import InputError, listing
+from voxmix.front_ends import FRONT_ENDS
 from voxmix.pipeline.home import HOME
+from voxmix.speaker_models import MODELS
 
 Config = dict[str, Any]
 _WORDS = {"true": True, "false": False, "null": None}
+_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
-def _read_yaml(relative: str) -> Config:
-    return yaml.safe_load((HOME / relative).read_text(encoding="utf-8"))
+def _read_yaml(path: str | Path) -> Config:
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    return yaml.load(Path(path).read_bytes(), loader)
+
+
+def _schema() -> Config:
+    """The schema's file, and the fields of any kind that it does not mention."""
+    schema = _read_yaml(HOME / "workflow/schemas/config.schema.yaml")
+    system = schema["$defs"]["systems"]["items"]["properties"]
+    places: list[tuple[Mapping[str, Any], list[Config]]] = [
+        (MODELS, [system, system["streams"]["items"]["properties"]]),
+        (
+            {
+                name: kind
+                for name, kind in FRONT_ENDS.items()
+                if name not in ("function", "embeddings")
+            },
+            [schema["$defs"]["features"]["properties"]],
+        ),
+    ]
+    for kinds, sections in places:
+        for field in (field for kind in kinds.values() for field in fields(kind)):
+            known = {"type": _TYPES[field.type]} if field.type in _TYPES else {}
+            for section in sections if field.name != "seed" else []:
+                section.setdefault(field.name, known)
+    return schema
 
 
 def refuse_repeats(files: Iterable[str | Path]) -> None:
@@ -44,11 +74,12 @@ def _repeated_keys(node: yaml.Node | None, seen: set[yaml.Node]) -> Iterator[str
         yield from _repeated_keys(child, seen)
 
 
-def resolve(given: Mapping[str, Any]) -> Config:
+def resolve(given: Mapping[str, Any], demo: str | None = None) -> Config:
     """Settings with every default filled in. Only a study with no corpus builds on the demo."""
-    schema = _read_yaml("workflow/schemas/config.schema.yaml")
+    schema = _schema()
     config = _complete(
-        {**({} if "corpus" in given else _read_yaml("config/config.yaml")), **given}, schema
+        {**({} if "corpus" in given else _read_yaml(demo or HOME / "config/config.yaml")), **given},
+        schema,
     )
     errors = Draft202012Validator(schema).iter_errors(config)
     if problems := [line for error in errors for line in _describe(error)]:
@@ -64,6 +95,8 @@ def _complete(value: Any, schema: Mapping[str, Any]) -> Any:
     Snakemake's --config leaves nested numbers as text, and so does YAML with 1e-3.
     """
     types = schema.get("type", [])
+    if schema.get("additionalProperties") is True:
+        return _as_typed(value)
     if isinstance(value, dict) and "object" in types:
         known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
         given = {key: each for key, each in value.items() if each is not None or key not in known}
@@ -86,6 +119,19 @@ def _complete(value: Any, schema: Mapping[str, Any]) -> Any:
     if type(value) in (str, float) and ("number" in types or "integer" in types):
         return _number(value)
     return value
+
+
+def _as_typed(value: Any) -> Any:
+    """The options of a user's code, whose types no schema gives."""
+    if isinstance(value, dict):
+        return {str(key): _as_typed(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_as_typed(each) for each in value]
+    if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?", value):
+        return json.loads(value)
+    if isinstance(value, str):
+        return _WORDS.get(value.lower(), value)
+    return value if isinstance(value, int | float | None) else str(value)
 
 
 def _number(value: str | float) -> str | float:

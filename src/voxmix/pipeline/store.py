@@ -1,100 +1,110 @@
 """The files that pass between jobs."""
 
-import json
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxmix.features.speech import Speech
-from voxmix.files import Arrays, atomic, join, read_arrays, read_json
-from voxmix.recognition.calibration import Scores
-from voxmix.settings import AUTO, Model
+from voxmix.features.speech import Selection, Speech
+from voxmix.features.storage import FeatureFiles
+from voxmix.files import Arrays, join, read_arrays, read_documents, read_json
+from voxmix.settings import AnyKind
+
+_NOMINAL_SECONDS = 3.0  # For an utterance whose audio was never read.
 
 
-class Record(NamedTuple):
-    """What computing an utterance's features showed. One with a problem has no frames."""
+class Entry(NamedTuple):
+    """An utterance as the split lists it."""
 
     name: str
-    path: str
     speaker: str
-    split: str
     session: str
-    frames: int = 0
-    seconds: float = 0
-    fingerprint: str = ""  # Of the decoded samples, before any condition.
-    problem: str = ""
+    original: str
+    seconds: float
+    batch: str
 
 
-def write_shard(path: str, records: Sequence[Record], frames: Sequence[np.ndarray]) -> None:
-    """Two .npy arrays in a row: the records as JSON, then all the frames."""
-    with atomic(path) as file:
-        np.save(file, np.frombuffer(json.dumps(records).encode(), np.uint8))
-        np.save(file, np.concatenate(frames) if frames else np.empty((0, 0), np.float32))
+class Features(FeatureFiles):
+    """Stored features, by the split's entries."""
+
+    def speech(self, entry: Entry) -> Speech:
+        frames = self.frames(entry.batch, entry.name)
+        return Speech(frames, self.seconds(entry), entry.session, entry.name, entry.original)
+
+    def seconds(self, entry: Entry) -> float:
+        return min(entry.seconds or _NOMINAL_SECONDS, self.longest(entry.batch))
 
 
-def read_records(path: str) -> list[Record]:
-    return [Record(*fields) for fields in json.loads(np.load(path).tobytes())]
+def read_entries(split: str, part: str) -> list[Entry]:
+    """One list of the split, such as all/test/test-001, or all under all/enroll."""
+    entries = (Entry(*fields) for rows in read_documents(split, part).values() for fields in rows)
+    return sorted(entries, key=lambda entry: (entry.speaker, entry.name))
 
 
-def read_shard(path: str) -> list[tuple[Record, Speech]]:
-    """The usable utterances."""
-    with Path(path).open("rb") as file:
-        records = [Record(*fields) for fields in json.loads(np.load(file).tobytes())]
-        parts = np.split(np.load(file), np.cumsum([each.frames for each in records])[:-1])
-    return [
-        (each, Speech(frames, each.seconds, each.session))
-        for each, frames in zip(records, parts, strict=True)
-        if not each.problem
-    ]
+class StoredSpeakers(Selection):
+    """The speakers of some entries. `choose` may keep only some of each one's speech."""
+
+    def __init__(
+        self,
+        entries: Iterable[Entry],
+        features: Features,
+        choose: Callable[[list[Speech]], list[Speech]] = list,
+    ) -> None:
+        self.entries: dict[str, list[Entry]] = {}
+        for entry in entries:
+            self.entries.setdefault(entry.speaker, []).append(entry)
+        self._features = features
+        super().__init__(
+            list(self.entries), lambda name: choose(list(map(features.speech, self.entries[name])))
+        )
+
+    def frame_counts(self) -> dict[str, int]:
+        return {
+            speaker: sum(self._features.record(each.batch, each.name).frames for each in own)
+            for speaker, own in self.entries.items()
+        }
 
 
-def read_speech(shards: Sequence[str]) -> list[Speech]:
-    return [speech for path in shards for _, speech in read_shard(path)]
+class StoredSpeech(Sequence[Speech]):
+    """Utterances that are read when asked for."""
+
+    def __init__(self, entries: Sequence[Entry], features: Features) -> None:
+        self._entries, self._features = entries, features
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return StoredSpeech(self._entries[place], self._features)
+        return self._features.speech(self._entries[place])
+
+    def __len__(self) -> int:
+        return len(self._entries)
 
 
-def read_models(batches: Sequence[str], *names: str) -> Arrays:
-    return join([read_arrays(path, *names) for path in batches])
+def read_models(paths: Sequence[str], shared: str | None) -> tuple[list[str], Arrays]:
+    """The speakers in order, and their models' arrays."""
+    arrays = join([read_arrays(path) for path in paths])
+    speakers = arrays.pop("speakers")
+    order = np.argsort(speakers)
+    own = {name: array[order] for name, array in arrays.items()}
+    return speakers[order].tolist(), own | (read_arrays(shared) if shared else {})
 
 
-def read_settings(fields: dict[str, Any], choice: str | None) -> Model:
-    """The model's settings, with `auto` replaced by what was chosen."""
-    model = Model(**fields)
-    return model.decide(read_json(choice)["chosen"]) if choice else model
-
-
-def read_fuzziness(fuzziness: Any, choice: str | None) -> float | None:
-    return read_json(str(choice))["chosen"] if fuzziness == AUTO else fuzziness
-
-
-class Scored(NamedTuple):
-    scores: Scores
-    names: list[str]
-    speakers: list[str]
-    truth: np.ndarray  # Each utterance's speaker as a column of the scores, or −1 for a stranger.
-
-
-def read_scores(
-    streams: Sequence[Sequence[str]], enrolled: Sequence[str], check: str | None = None
-) -> Scored:
-    """Join each stream's batches, leaving out the test utterances that the check set aside."""
-
-    def joined(paths: Sequence[str], name: str) -> np.ndarray:
-        return np.concatenate([read_arrays(path, name)[name] for path in paths])
-
-    names, speakers, frames, seconds = (
-        joined(streams[0], name) for name in ("names", "speakers", "frames", "seconds")
+def decided(settings: AnyKind, choice: str | None) -> AnyKind:
+    """The settings, with `auto` replaced by what was chosen."""
+    return (
+        settings.decide(read_json(choice)["chosen"]) if choice and settings.undecided else settings
     )
-    skipped = read_json(check)["skipped"] if check else []
-    unwanted = {(each["utterance"], each["speaker"]) for each in skipped if each["split"] == "test"}
-    kept = np.array([pair not in unwanted for pair in zip(names, speakers, strict=True)], bool)
-    means = [joined(paths, "means")[kept] for paths in streams]
-    columns = {speaker: index for index, speaker in enumerate(enrolled)}
-    truth = np.array([columns.get(speaker, -1) for speaker in speakers[kept]], int)
-    return Scored(
-        Scores(means, frames[kept], seconds[kept]),
-        names[kept].tolist(),
-        speakers[kept].tolist(),
-        truth,
-    )
+
+
+def score_arrays(
+    scores: np.ndarray, speakers: list[str], rows: Sequence[tuple[str, Speech]]
+) -> dict[str, Any]:
+    """A file of scores: a row for each of the (true speaker, speech), and a column a speaker."""
+    return {
+        "scores": scores,
+        "speakers": np.array(speakers, str),
+        "utterances": np.array([speech.name for _, speech in rows], str),
+        "truth": np.array([speaker for speaker, _ in rows], str),
+        "frames": np.array([len(speech.frames) for _, speech in rows], int),
+        "seconds": np.array([speech.seconds for _, speech in rows], float),
+    }

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxmix.features.speech import Speech
+
 REFERENCE_SECONDS = 3.0
 _LONGEST_SECONDS = 8.0  # Trials are no longer, so confidence is not extrapolated past it.
 # Gaussian priors, which decide the fit when every held-out trial is right.
@@ -20,6 +22,21 @@ class Scores(NamedTuple):
     streams: Sequence[np.ndarray]  # Each of shape (utterances, speakers).
     frames: np.ndarray
     seconds: np.ndarray
+    utterances: np.ndarray  # Their ids.
+
+    @staticmethod
+    def of(streams: Sequence[np.ndarray], speech: Sequence[Speech]) -> "Scores":
+        """With the lengths of the speech that the first stream scored."""
+        return Scores(
+            streams,
+            np.array([len(each.frames) for each in speech], int),
+            np.array([each.seconds for each in speech], float),
+            np.array([each.name for each in speech], str),
+        )
+
+    def take(self, rows: np.ndarray) -> "Scores":
+        streams = [each[rows] for each in self.streams]
+        return Scores(streams, self.frames[rows], self.seconds[rows], self.utterances[rows])
 
 
 @dataclass(frozen=True)
@@ -32,7 +49,7 @@ class Calibration:
     lapse: float  # The share of utterances that mislead altogether, such as mislabelled ones.
 
     def fuse(self, streams: Sequence[np.ndarray]) -> np.ndarray:
-        fused = np.zeros_like(streams[0])
+        fused = np.zeros(streams[0].shape, np.result_type(*streams))
         for weight, scores in zip(self.weights, streams, strict=True):
             fused += weight * scores
         return fused
@@ -58,11 +75,18 @@ def _log_length(seconds: np.ndarray) -> np.ndarray:
     return np.log(np.minimum(seconds, _LONGEST_SECONDS) / REFERENCE_SECONDS)
 
 
-def fit_calibration(held: Scores, truth: np.ndarray, start_weights: Sequence[float]) -> Calibration:
-    """The most probable calibration, given the true speaker of each held-out trial."""
+def fit_calibration(
+    held: Scores, truth: np.ndarray, start_weights: Sequence[float], units: Sequence[float]
+) -> Calibration:
+    """The most probable calibration, given the true speaker of each held-out trial.
+
+    Args:
+        units: For each stream, the difference in score that the priors should take as 1.
+    """
     from scipy.optimize import minimize  # Identifying must not pay for this import.
 
     scores = np.stack([below_best(stream) for stream in held.streams]).astype(float)
+    scores /= np.reshape(units, (-1, 1, 1))
     lengths, rows, speakers = _log_length(held.seconds), np.arange(len(truth)), scores.shape[2]
     start = np.divide(start_weights, sum(start_weights))
     centres = np.array([_LOG_SCALE, _EXPONENT, *np.zeros(len(start))])
@@ -90,7 +114,7 @@ def fit_calibration(held: Scores, truth: np.ndarray, start_weights: Sequence[flo
 
     bounds = [(-8, 8), (0, 1), *[(-5, 5)] * len(start), (-12, 6)]
     best = minimize(loss, np.append(centres, -4), jac=True, bounds=bounds).x
-    weights = start * np.exp(best[0] + best[2:-1])
+    weights = start * np.exp(best[0] + best[2:-1]) / units
     scale = float(weights.sum())
     return Calibration((weights / scale).tolist(), scale, float(best[1]), _sigmoid(best[-1]))
 

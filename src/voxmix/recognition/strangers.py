@@ -47,9 +47,9 @@ def _usual_margins(
     of_its_length = np.where(
         long, typical, max(np.median(own[~long]), typical / 4) if not long.all() else typical
     )
-    relative = np.bincount(truth, own / of_its_length, speakers) / np.bincount(
-        truth, minlength=speakers
-    )
+    counts = np.bincount(truth, minlength=speakers)
+    sums = np.bincount(truth, own / of_its_length, speakers)
+    relative = np.divide(sums, counts, out=np.ones(speakers), where=counts > 0)
     return typical * (1 + np.maximum(relative, 0)) / 2
 
 
@@ -67,7 +67,7 @@ def _as_final_supervectors(scores: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class ThresholdModel:
     """What held-out enrolment trials showed, from which any threshold follows."""
 
     trials: int
@@ -78,7 +78,7 @@ class Rehearsal:
     @staticmethod
     def of(
         fused: np.ndarray, truth: np.ndarray, seconds: np.ndarray, supervectors: bool = False
-    ) -> "Rehearsal":
+    ) -> "ThresholdModel":
         trials, speakers = fused.shape
         long = seconds >= min(_TYPICAL_SECONDS, np.quantile(seconds, 0.75))
         is_own = np.arange(speakers) == truth[:, None]
@@ -95,7 +95,9 @@ class Rehearsal:
             strangers = np.sort(imitations[long & (distinct[truth] | (speakers >= SMALL_SET))])
         if supervectors:
             strangers = _as_final_supervectors(strangers)
-        return Rehearsal(trials, bool(np.median(own[long]) > 0), usual.tolist(), strangers.tolist())
+        return ThresholdModel(
+            trials, bool(np.median(own[long]) > 0), usual.tolist(), strangers.tolist()
+        )
 
     @property
     def speakers(self) -> int:

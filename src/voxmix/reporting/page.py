@@ -8,21 +8,46 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from voxmix.reporting import verdicts
+from voxmix.reporting.columns import COLUMNS
 
 _HEADINGS = {
+    "mixtures": "Components",
     "ci_low": "95% from",
     "ci_high": "to",
     "difference_low": "95% from",
     "difference_high": "to",
     "p_value": "p",
+    "p_holm": "p (Holm)",
     "min_dcf": "minDCF",
+    "act_dcf": "Actual DCF",
+    "min_cllr": "minCllr",
+    "eer_low": "95% from",
+    "eer_high": "to",
     "eer_percent": "EER %",
     "snr_db": "SNR (dB)",
     "alpha": "α",
     "divergence": "α-divergence",
 }
-_SETTINGS = ("alpha", "fuzziness", "snr_db", "test_seconds", "value", "median_iterations")
-_SMALL = ("p_value", "prior", "threshold", "min_dcf", "largest_constant_error")
+_SETTINGS = (
+    "alpha",
+    "fuzziness",
+    "snr_db",
+    "test_seconds",
+    "value",
+    "median_iterations",
+    "target_prior",
+)
+_SMALL = (
+    "p_value",
+    "p_holm",
+    "act_dcf",
+    "cllr",
+    "min_cllr",
+    "prior",
+    "threshold",
+    "min_dcf",
+    "largest_constant_error",
+)
 
 
 def _heading(column: str) -> str:
@@ -37,9 +62,7 @@ def _cell(value: Any, column: str) -> str:
     return "" if value is None else str(value)
 
 
-def render(
-    results: dict[str, Any], images: dict[str, bytes], provenance: dict[str, Any], label: str
-) -> str:
+def render(tables: dict[str, Any], images: dict[str, bytes], provenance: dict[str, Any]) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -48,8 +71,10 @@ def render(
         Path(__file__).with_suffix(".html.jinja").read_text(encoding="utf-8")
     )
     return template.render(
-        **results,
-        label=label,
+        tables=tables,
+        columns=COLUMNS,
+        corpus=provenance["corpus"],
+        label=provenance["label"],
         settings=provenance["settings"],
         synthetic=provenance["corpus"]["synthetic"],
         provenance=json.dumps(provenance, indent=2, ensure_ascii=False),

@@ -1,57 +1,25 @@
-"""Figures for a paper: readable in greyscale, and with lines that coincide all still visible."""
+"""Figures for a paper: readable in greyscale, and with lines that coincide all still visible.
 
-from collections import defaultdict
-from collections.abc import Callable
+Each takes rows of a table, with one more column: `line`, the name in the legend.
+"""
+
+from collections import Counter
 from pathlib import Path
 from statistics import NormalDist
 from textwrap import fill
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 from matplotlib.transforms import offset_copy
 
 from voxmix.files import atomic
+from voxmix.reporting.styles import line_style
 
-Rows = list[dict[str, Any]]
-mpl.rcParams.update(
-    {
-        "font.size": 9,
-        "axes.titlesize": 9,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.grid": True,
-        "grid.color": "0.92",
-        "legend.frameon": False,
-        "legend.handlelength": 3.5,
-        "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
-        "text.parse_math": False,  # A dollar in a name is a dollar.
-    }
-)
-# Later lines are thinner and darker with smaller marks, so each shows on top of the one before.
-_STYLES: list[dict[str, Any]] = [
-    {"color": "#8fbfe0", "linewidth": 3.2, "linestyle": "-", "marker": "o", "markersize": 10},
-    {"color": "#c8540a", "linewidth": 1.6, "linestyle": "--", "marker": "s", "markersize": 5.5},
-    {"color": "#000000", "linewidth": 1.1, "linestyle": ":", "marker": "x", "markersize": 4},
-    {"color": "#00875f", "linewidth": 1.2, "linestyle": "-.", "marker": "^", "markersize": 6},
-    {
-        "color": "#b0569a",
-        "linewidth": 1.2,
-        "linestyle": (0, (7, 2)),
-        "marker": "D",
-        "markersize": 4,
-    },
-    {"color": "#24408e", "linewidth": 1.0, "linestyle": "-", "marker": "+", "markersize": 7},
-    {
-        "color": "#8a6d00",
-        "linewidth": 1.0,
-        "linestyle": (0, (3, 1, 1, 1, 1, 1)),
-        "marker": "v",
-        "markersize": 5,
-    },
-]
 _SETTINGS = {
     "condition": "Condition",
     "normalize": "Normalisation",
@@ -63,142 +31,185 @@ _SETTINGS = {
 }
 _ERROR = "Identification error rate (%)"
 _INTERVALS = "bars: 95% bootstrap over speakers"
+_DET_TICKS = (0.01, 0.1, 1, 5, 20, 50, 80, 95)
+_MARK_SPACING = 0.1  # Of the diagonal of the axes.
 
 
 def save(figure: Figure, png: Path) -> None:
     for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
         with atomic(png.with_suffix(f".{suffix}")) as file:
-            figure.savefig(file, format=suffix, dpi=200, metadata=metadata)
+            figure.savefig(file, format=suffix, metadata=metadata)
         figure.set_layout_engine("none")  # Laid out once, for both.
 
 
+def named_lines(rows: pd.DataFrame) -> pd.DataFrame:
+    """With the column `line`: the system, and its real size where that is not `mixtures`."""
+    own_size = rows.components.notna() & (rows.components != rows.mixtures.astype(str))
+    sizes = (" (" + rows.components + " components)").where(own_size, "")
+    return rows.assign(line=rows.system.replace("FUZZY-MAP", "FUZZY MAP") + sizes)
+
+
+def _figure(wider: float = 1, taller: float = 1) -> Figure:
+    width, height = mpl.rcParams["figure.figsize"]
+    return Figure(figsize=(width * wider, height * taller), layout="constrained")
+
+
 def _canvas(title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(5.2, 3.7), layout="constrained")
-    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label, title=fill(title, 70))
-    return figure, axes
+    figure = _figure()
+    return figure, figure.add_subplot(xlabel=x_label, ylabel=y_label, title=_wrapped(title, figure))
 
 
-def _grouped(rows: Rows, name: Callable[[dict[str, Any]], str]) -> dict[str, Rows]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[name(row)].append(row)
-    return groups
+def _wrapped(title: str, figure: Figure) -> str:
+    return fill(title, int(121 * figure.get_figwidth() / mpl.rcParams["font.size"]))
 
 
-def _lines(axes: Axes, groups: dict[str, Rows], x: str, y: str, marks: int = 1) -> list[Any]:
-    """One line for each group, with error bars where the rows have intervals."""
-    handles = []
-    for index, rows in enumerate(groups.values()):
-        style: dict[str, Any] = _STYLES[index % len(_STYLES)] | {"markerfacecolor": "none"}
-        xs, ys = [row[x] for row in rows], [row[y] for row in rows]
-        if "ci_low" in rows[0]:
-            lows, highs = ([row[end] for row in rows] for end in ("ci_low", "ci_high"))
-            aside = 2.5 * (index - (len(groups) - 1) / 2)
+def _lines(axes: Axes, rows: pd.DataFrame, x: str, y: str, **options: Any) -> dict[str, Any]:
+    """One line for each name, with error bars where the rows have intervals."""
+    handles, lines, drawn = {}, rows.groupby("line", sort=False), Counter[str]()
+    for index, (name, own) in enumerate(lines):
+        style = line_style(system := own.system.iloc[0], drawn[system])
+        drawn[system] += 1
+        if "ci_low" in own:
+            aside = 2.5 * (index - (lines.ngroups - 1) / 2)
             shift = offset_copy(axes.transData, axes.get_figure(root=True), aside, units="points")
-            axes.vlines(xs, lows, highs, color=style["color"], linewidth=0.8, transform=shift)
-            axes.update_datalim([(xs[0], max(highs))])
-        handles += axes.plot(
-            xs, ys, markevery=(index % marks, marks) if marks > 1 else 1, clip_on=marks > 1, **style
-        )
+            axes.vlines(
+                own[x],
+                own.ci_low,
+                own.ci_high,
+                color=style["color"],
+                linewidth=0.8,
+                transform=shift,
+            )
+            axes.update_datalim([(own[x].iloc[0], own.ci_high.max())])
+        # Thick lines lie under thin ones, in whatever order the systems are listed.
+        style |= {"zorder": 2 + 1 / style["linewidth"], "clip_on": False, **options}
+        [handles[name]] = axes.plot(own[x].to_numpy(), own[y].to_numpy(), **style)
     return handles
 
 
-def _system_lines(axes: Axes, rows: Rows, x: str, y: str, corner: Any, marks: int = 1) -> None:
-    groups = _grouped(rows, lambda row: row["system"].replace("FUZZY-MAP", "FUZZY MAP"))
-    axes.legend(_lines(axes, groups, x, y, marks), list(groups), loc=corner)
+def _legend(axes: Axes, handles: dict[str, Any], corner: Any) -> None:
+    axes.legend(list(handles.values()), list(handles), loc=corner)
 
 
-def error_rates(rows: Rows, title: str) -> Figure:
+def error_rates(rows: pd.DataFrame, title: str) -> Figure:
     figure, axes = _canvas(title, f"Number of speakers ({_INTERVALS})", _ERROR)
-    _system_lines(axes, rows, "speakers", "error_percent", "upper left")
+    _legend(axes, _lines(axes, rows, "speakers", "error_percent"), "upper left")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.set(xlim=(0, None), ylim=(0, None))
     return figure
 
 
-def det(rows: Rows, title: str) -> Figure:
+def _deviate(percent: float) -> float:
+    return NormalDist().inv_cdf(min(max(percent / 100, 1e-7), 1 - 1e-7))
+
+
+def det(rows: pd.DataFrame, title: str) -> Figure:
     figure, axes = _canvas(title, "False accepts (%)", "Misses (%)")
-
-    def deviate(percent: float) -> float:
-        return NormalDist().inv_cdf(min(max(percent / 100, 1e-6), 1 - 1e-6))
-
-    rows = [
-        row | {"x": deviate(row["false_accept_percent"]), "y": deviate(row["miss_percent"])}
-        for row in rows
-    ]
-    _system_lines(axes, rows, "x", "y", "upper right", marks=12)
-    ticks = [0.01, 0.1, 1, 5, 20, 50]
+    worst = (
+        rows[["false_accept_percent", "miss_percent"]].max(axis=1).groupby(rows.line).min().max()
+    )
+    top = _deviate(50 if worst < 25 else 95)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks(list(map(deviate, ticks)), [f"{tick:g}" for tick in ticks])
-    axes.set(xlim=(deviate(0.01), 0), ylim=(deviate(0.1), 0))
+        axis.set_ticks(list(map(_deviate, _DET_TICKS)), [f"{tick:g}" for tick in _DET_TICKS])
+    axes.set(xlim=(_deviate(0.01), top), ylim=(_deviate(0.1), top))
+    rows = rows.assign(x=rows.false_accept_percent.map(_deviate), y=rows.miss_percent.map(_deviate))
+    handles = _lines(axes, rows, "x", "y", clip_on=True)
+    _mark_inside(axes, list(handles.values()))
+    _legend(axes, handles, "upper right")
     return figure
 
 
-def open_set(rows: Rows, title: str) -> Figure:
+def _mark_inside(axes: Axes, lines: list[Any]) -> None:
+    """Evenly spaced markers, and none so near an edge that it would be cut in half."""
+    for line in lines:
+        points = axes.transLimits.transform(line.get_xydata())
+        marked: list[int] = []
+        for place in np.flatnonzero((np.abs(points - 0.5) < 0.47).all(axis=1)):
+            if not marked or np.hypot(*points[place] - points[marked[-1]]) > _MARK_SPACING:
+                marked.append(int(place))
+        line.set_markevery(marked)
+
+
+def open_set(rows: pd.DataFrame, title: str) -> Figure:
     figure, axes = _canvas(
         title, "Strangers' utterances accepted (%)", "Known utterances named rightly (%)"
     )
-    _system_lines(
-        axes, rows, "false_accept_percent", "named_rightly_percent", "lower right", marks=8
-    )
-    axes.set(xlim=(0, 50), ylim=(0, 102))
+    axes.set(xlim=(0, 50), ylim=(0, 104))
+    handles = _lines(axes, rows, "false_accept_percent", "named_rightly_percent", clip_on=True)
+    _mark_inside(axes, list(handles.values()))
+    _legend(axes, handles, "lower right")
     return figure
 
 
-def reliability(rows: Rows, title: str) -> Figure:
+def reliability(rows: pd.DataFrame, title: str) -> Figure:
     """How often each claim is right, above how often it is made: a rare claim says little."""
-    figure = Figure(figsize=(5.2, 4.8), layout="constrained")
+    figure = _figure(taller=1.3)
     right, made = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     right.plot([0, 100], [0, 100], color="0.6", linewidth=0.8)
-    _system_lines(right, rows, "claimed_percent", "right_percent", "lower right")
-    right.set(title=fill(title, 70), ylabel="Right (%)", xlim=(0, 104), ylim=(-6, 104))
-    _lines(made, _grouped(rows, lambda row: row["system"]), "claimed_percent", "trials")
+    _legend(right, _lines(right, rows, "claimed_percent", "right_percent"), "upper left")
+    right.set(title=_wrapped(title, figure), ylabel="Right (%)", xlim=(0, 104), ylim=(-6, 104))
+    _lines(made, rows, "claimed_percent", "trials")
     made.set(xlabel="Claimed probability (%)", ylabel="Utterances", yscale="log")
     made.yaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
     return figure
 
 
-def sweep(rows: Rows, axis: str, title: str) -> Figure:
+def _shown(value: object) -> str:
+    return f"{value:g}".replace("-", "−") if isinstance(value, int | float) else str(value)
+
+
+def sweep(rows: pd.DataFrame, axis: str, title: str) -> Figure:
     """Error against one setting, with a panel for each condition and a line for the rest."""
-    varied = [
-        name for name in _SETTINGS if name != axis and len({row.get(name) for row in rows}) > 1
-    ]
-    panels = _grouped(rows, lambda row: row["condition"] if "condition" in varied else "")
-    values = list(dict.fromkeys(row[axis] for row in rows))
-    if not any(isinstance(value, str) for value in values):
+    varied = [name for name in _SETTINGS if name != axis and rows[name].nunique() > 1]
+    for name in varied:
+        if name != "condition":
+            rows = rows.assign(
+                line=rows.line + f", {_SETTINGS[name].lower()} " + rows[name].map(_shown)
+            )
+    values = rows[axis].unique().tolist()
+    if pd.api.types.is_numeric_dtype(rows[axis]):
         values.sort()
-
-    def line_name(row: dict[str, Any]) -> str:
-        return ", ".join(
-            [
-                row["system"],
-                *(
-                    f"{_SETTINGS[name].lower()} {row[name]}"
-                    for name in varied
-                    if name != "condition"
-                ),
-            ]
-        )
-
-    figure = Figure(figsize=(max(5.2, 2.9 * len(panels)), 3.9), layout="constrained")
+    rows = rows.assign(
+        place=rows[axis].map(values.index), panel=rows.condition if "condition" in varied else ""
+    )
+    panels = rows.groupby("panel", sort=False)
+    figure = _figure(wider=max(1, 0.56 * panels.ngroups), taller=1.05)
     for axes, (condition, own) in zip(
-        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+        figure.subplots(1, panels.ngroups, squeeze=False)[0], panels, strict=True
     ):
-        placed = sorted(
-            (row | {"place": values.index(row[axis])} for row in own), key=lambda row: row["place"]
-        )
-        groups = _grouped(placed, line_name)
-        handles = _lines(axes, groups, "place", "error_percent")
-        axes.set_xticks(
-            range(len(values)),
-            [str(value).replace("-", "−") if axis != "condition" else value for value in values],
-        )
+        handles = _lines(axes, own.sort_values("place", kind="stable"), "place", "error_percent")
+        axes.set_xticks(range(len(values)), list(map(_shown, values)))
         axes.set(
             title=condition, xlabel=_SETTINGS[axis], xlim=(-0.4, len(values) - 0.6), ylim=(0, None)
         )
     figure.axes[0].set_ylabel(_ERROR)
-    figure.suptitle(fill(f"{title} ({_INTERVALS})", 70 + 30 * (len(panels) - 1)), fontsize=9)
-    figure.legend(handles, list(groups), loc="outside lower center", ncols=2)
+    figure.suptitle(_wrapped(f"{title} ({_INTERVALS})", figure))
+    figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=2)
+    return figure
+
+
+def studies(rows: pd.DataFrame) -> Figure:
+    """Each system's error in each study, side by side."""
+    names, lines = rows.tick.unique().tolist(), rows.line.unique().tolist()
+    figure = _figure(wider=max(1, len(names) / 4), taller=1.15)
+    axes = figure.add_subplot(xlabel=f"Study ({_INTERVALS})", ylabel=_ERROR)
+    aside = (rows.line.map(lines.index) - (len(lines) - 1) / 2) * 0.7 / len(lines)
+    rows = rows.assign(place=rows.tick.map(names.index) + aside)
+    for _, own in rows.groupby("line"):
+        axes.vlines(
+            own.place,
+            own.ci_low,
+            own.ci_high,
+            color=line_style(own.system.iloc[0])["color"],
+            linewidth=0.8,
+        )
+    handles = _lines(axes, rows.drop(columns="ci_low"), "place", "error_percent", linestyle="none")
+    axes.set_xticks(range(len(names)), names)
+    axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(0, None))
+    axes.xaxis.grid(False)
+    figure.legend(
+        list(handles.values()), list(handles), loc="outside lower center", ncols=2, handlelength=1
+    )
     return figure
 
 

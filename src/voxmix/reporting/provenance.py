@@ -17,6 +17,8 @@ _PACKAGES = (
     "soxr",
     "av",
     "matplotlib",
+    "pandas",
+    "librosa",
 )
 
 

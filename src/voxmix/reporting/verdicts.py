@@ -6,30 +6,42 @@ Row = dict[str, Any]
 SIGNIFICANCE = 0.05
 
 
-def findings(systems: list[Row]) -> list[str]:
+def _named(row: Row) -> str:
+    return (
+        f"{row['system']} ({row['components']} components)"
+        if "components" in row
+        else row["system"]
+    )
+
+
+def findings(systems: list[Row], speakers: int) -> list[str]:
     best = min(systems, key=lambda row: row["error_percent"])
     tied = [row for row in systems if row["error_percent"] == best["error_percent"]]
-    who = ", ".join(f"{row['system']} at {row['mixtures']} mixtures" for row in tied)
+    who = ", ".join(dict.fromkeys(map(_named, tied)))
     opening = (
-        f"With all {best['speakers']} speakers enrolled, the lowest error is "
+        f"With all {speakers} speakers enrolled, the lowest error is "
         f"{best['error_percent']:.2f}% (95% interval {best['ci_low']:.2f}–{best['ci_high']:.2f}%) "
         f"of {best['trials']} tests: {who}."
     )
-    return [opening, *(comparison(row) for row in systems if "difference" in row)]
+    runs = {(row["system"], row["mixtures"]): row for row in systems}
+    compared = (row for row in systems if "difference" in row)
+    sentences = (comparison(row, runs[row["reference"], row["mixtures"]]) for row in compared)
+    return [opening, *dict.fromkeys(sentences)]
 
 
-def comparison(row: Row) -> str:
-    subject = f"At {row['mixtures']} mixtures, {row['system']}"
+def comparison(row: Row, reference: Row) -> str:
+    subject, other = _named(row), _named(reference)
     if row["difference_low"] == row["difference_high"] == 0:
-        return f"{subject} makes as many errors as {row['reference']} for every speaker."
+        return f"{subject} makes as many errors as {other} for every speaker."
     numbers = (
         f"{row['difference']:+.2f} points, 95% interval {row['difference_low']:+.2f} to "
-        f"{row['difference_high']:+.2f}, p = {row['p_value']:.2g}"
+        f"{row['difference_high']:+.2f}, p = {row['p_value']:.2g}, "
+        f"or {row['p_holm']:.2g} after Holm's correction"
     )
     if row["p_value"] >= SIGNIFICANCE:
-        return f"{subject} cannot be told from {row['reference']} ({numbers})."
+        return f"{subject} cannot be told from {other}: {numbers}."
     direction = "better" if row["difference"] < 0 else "worse"
-    return f"{subject} is {direction} than {row['reference']} ({numbers})."
+    return f"{subject} is {direction} than {other}: {numbers}."
 
 
 def sessions(corpus: Row) -> str:
@@ -38,6 +50,14 @@ def sessions(corpus: Row) -> str:
     if shared := corpus["speakers_sharing_sessions"]:
         return f"Enrolment and test share a session for {shared} of {corpus['speakers']} speakers."
     return "Enrolment and test share no session."
+
+
+def copies(corpus: Row) -> str:
+    if not corpus["audio_was_read"]:
+        return "No audio was read, so copies of a recording were not looked for."
+    if corpus["copies"]:
+        return f"{corpus['copies']} utterances are copies, and stayed with their originals."
+    return "No recording is a copy of another."
 
 
 def room(row: Row) -> str:

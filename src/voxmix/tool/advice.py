@@ -17,7 +17,7 @@ def passed_over(folder: Path, recognizer: Recognizer) -> Iterator[str]:
             yield f"{each} holds no recordings, so nobody was enrolled from it."
 
 
-def doubts(recognizer: Recognizer) -> Iterator[str]:
+def warnings(recognizer: Recognizer) -> Iterator[str]:
     """Why a model that was saved may not answer as its owner expects."""
     spellings: dict[str, str] = {}
     for name in recognizer.speakers:

@@ -5,7 +5,7 @@ import os
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,10 @@ from voxmix.errors import InputError
 from voxmix.features.speech import Speech
 from voxmix.files import Arrays, write_arrays
 from voxmix.recognition.decision import Confidence
-from voxmix.settings import System
+from voxmix.recognition.system import Stream, System
+from voxmix.tool.migration import from_version_1
 
-FORMAT, VERSION = "voxmix-model", 1
+FORMAT, VERSION = "voxmix-model", 2
 Enrolment = Mapping[str, list[list[Speech]]]  # Speaker, then recording, then stream.
 FilePath = str | os.PathLike[str]
 
@@ -34,11 +35,21 @@ class Trained:
     false_accept: float
 
 
+def check_storable(system: System) -> None:
+    """Opening a model file must never run anyone's code, or read another file."""
+    for part in system.parts:
+        if outside := part.user_code + part.user_files:
+            raise InputError(
+                f"{system.name} uses {outside[0]}, and a model file holds only built-in parts. "
+                "Choose another system."
+            )
+
+
 def write_model(path: FilePath, trained: Trained, enrolment: Enrolment | None) -> None:
     header: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
-        "system": asdict(trained.system),
+        "system": trained.system.to_dict(),
         "speakers": trained.speakers,
         "confidence": trained.confidence.to_dict(),
         "priors": trained.priors,
@@ -53,7 +64,13 @@ def write_model(path: FilePath, trained: Trained, enrolment: Enrolment | None) -
     if enrolment:
         recordings = [(name, each) for name in trained.speakers for each in enrolment[name]]
         header["recordings"] = [
-            [name, each[0].seconds, each[0].session, [len(speech.frames) for speech in each]]
+            [
+                name,
+                each[0].seconds,
+                each[0].session,
+                each[0].original,
+                [len(speech.frames) for speech in each],
+            ]
             for name, each in recordings
         ]
         for index in range(len(trained.arrays)):
@@ -95,7 +112,7 @@ def _opened(path: FilePath) -> Iterator[tuple[dict[str, Any], Any]]:
                     f"{path} has format version {header['version']}, newer than the {VERSION} that "
                     "this voxmix reads. Upgrade voxmix."
                 )
-            yield header, archive
+            yield (from_version_1(header) if header["version"] == 1 else header), archive
     except InputError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -119,7 +136,11 @@ def _opened(path: FilePath) -> Iterator[tuple[dict[str, Any], Any]]:
 
 def read_model(path: FilePath) -> Trained:
     with _opened(path) as (header, archive):
-        system = System.from_dict(header["system"])
+        try:
+            system = System.from_dict(header["system"])
+            check_storable(system)
+        except InputError as error:
+            raise ValueError from error
         arrays = [
             {
                 name.split("/")[1]: archive[name]
@@ -129,26 +150,18 @@ def read_model(path: FilePath) -> Trained:
             for index in range(len(system.streams))
         ]
         for stream, parts in zip(system.streams, arrays, strict=True):
-            shape = (len(header["speakers"]), stream.model.components, stream.front_end.values)
-            _check_arrays(parts, stream.model.kind, shape)
+            _check_arrays(parts, stream, len(header["speakers"]))
         confidence = Confidence.from_dict(header["confidence"])
         return Trained(
             system, header["speakers"], arrays, confidence, header["priors"], header["false_accept"]
         )
 
 
-def _check_arrays(arrays: Arrays, kind: str, shape: tuple[int, int, int]) -> None:
+def _check_arrays(arrays: Arrays, stream: Stream, speakers: int) -> None:
     """The kernels check no bounds, so nothing of the wrong shape may reach them."""
-    own = {"weights": shape[:2], "means": shape, "variances": shape}
-    shared = {f"shared_{name}": each[1:] for name, each in own.items()}
-    size = shape[1] * shape[2]
-    vectors = {
-        "shared_centre": (size,),
-        "shared_whitening": (size, size),
-        "directions": (shape[0], size),
-    }
-    expected: dict[str, Any] = {"ubm": own | shared, "supervector": shared | vectors}.get(kind, own)  # type: ignore[assignment]
-    for name, wanted in expected.items():
+    if stream.front_end.values is None:
+        raise ValueError("its front end is not one that a model file can hold")
+    for name, wanted in stream.model.shapes(speakers, stream.front_end.values).items():
         if arrays[name].shape != wanted or not np.isfinite(arrays[name]).all():
             raise ValueError(name)
 
@@ -166,8 +179,10 @@ def read_enrolment(path: FilePath, trained: Trained) -> Enrolment | None:
             for index, ends in enumerate(edges)
         ]
         enrolment: dict[str, list[list[Speech]]] = {name: [] for name in header["speakers"]}
-        for (name, seconds, session, _), *frames in zip(
+        for (name, seconds, session, original, _), *frames in zip(
             header["recordings"], *streams, strict=True
         ):
-            enrolment[name].append([Speech(each, seconds, session) for each in frames])
+            enrolment[name].append(
+                [Speech(each, seconds, session, "", original) for each in frames]
+            )
         return enrolment

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from tabulate import tabulate
-
 from voxmix.errors import InputError
 from voxmix.files import write_csv
-from voxmix.tool.listening import UNKNOWN
+from voxmix.reporting.terminal import text_table
+from voxmix.tool.names import UNKNOWN
 
 if TYPE_CHECKING:
     from voxmix.tool.recognizer import Identification, Verification
@@ -36,9 +35,8 @@ def print_identifications(
         columns = [column for rank in ranks for column in _candidate_columns(rank)]
         write_csv(sys.stdout, ["path", "speaker", *columns, "error"], records)
     else:
-        _print_table(
-            ["path", "speaker", "score", "closest enrolled"], list(map(_readable, records))
-        )
+        headers = ["path", "speaker", "score", "closest enrolled"]
+        print(text_table(headers, list(map(_readable, records))))
 
 
 def _candidate_columns(rank: int) -> list[str]:
@@ -69,10 +67,4 @@ def print_verification(path: str, answer: "Verification", style: str) -> None:
     else:
         verdict = "accepted" if answer.accepted else "rejected"
         row = [path, claim.speaker, verdict, f"{claim.score:.3f}", f"{answer.threshold:.3f}"]
-        _print_table(["path", "speaker", "claim", "score", "threshold"], [row])
-
-
-def _print_table(headers: list[str], rows: list[list[str]]) -> None:
-    # A name must not be able to steer the terminal.
-    safe = [[cell if cell.isprintable() else ascii(cell) for cell in row] for row in rows]
-    print(tabulate(safe, headers, disable_numparse=True))
+        print(text_table(["path", "speaker", "claim", "score", "threshold"], [row]))

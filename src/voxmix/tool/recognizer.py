@@ -11,21 +11,24 @@ import numpy as np
 from voxmix import systems
 from voxmix.corpus.tables import tidy_name
 from voxmix.errors import InputError
-from voxmix.recognition.decision import Evidence, known_priors
-from voxmix.recognition.scoring import Scorer, collect, scorer
+from voxmix.recognition.calibration import Scores
+from voxmix.recognition.decision import Evidence
+from voxmix.recognition.rules import Rule, known_priors
 from voxmix.recognition.strangers import FALSE_ACCEPT, check_rate
-from voxmix.tool.listening import (
+from voxmix.speaker_models.base import Scorer
+from voxmix.tool.extraction import (
     Audio,
-    Heard,
     Recordings,
+    StreamFeatures,
+    extract_features,
     in_groups,
-    listen,
     read_speakers,
 )
 from voxmix.tool.modelfile import (
     Enrolment,
     FilePath,
     Trained,
+    check_storable,
     read_enrolment,
     read_model,
     write_model,
@@ -73,7 +76,8 @@ class Recognizer:
         progress: bool = False,
     ) -> Self:
         """Train a system on a folder with one subfolder a speaker, or on names and their audio."""
-        built = systems.build(systems.define(system), {"components": mixtures})
+        built = systems.build(system, systems.Layer({"components": mixtures}))
+        check_storable(built)
         check_rate(false_accept)
         enrolment = read_speakers(recordings, built, channel, progress)
         return cls(train_system(built, enrolment, false_accept, progress), enrolment)
@@ -115,7 +119,7 @@ class Recognizer:
     def threshold(self, false_accept: float | None = None) -> float:
         """The least score that names a speaker. Raises InputError if the data support none."""
         rate = self._trained.false_accept if false_accept is None else false_accept
-        return self._trained.confidence.rehearsal.threshold(rate)
+        return self._trained.confidence.thresholds.threshold(rate)
 
     def identify(
         self,
@@ -155,14 +159,19 @@ class Recognizer:
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}.")
         threshold = -np.inf if closed_set else self.threshold(false_accept)
-        shares = self._trained.priors if priors is None else known_priors(priors, self.speakers)
-        answer = partial(
-            self._answers, top, threshold, None if shares is None else np.array(shares)
+        system = self._trained.system
+        rule, shares = (
+            system.rule,
+            None if self._trained.priors is None else np.array(self._trained.priors),
         )
+        if priors is not None:
+            rule, shares = rule.with_known_priors(), known_priors(priors, self.speakers)
+        answer = partial(self._answers, top, threshold, rule, shares)
+        extractors = [stream.front_end.extractor() for stream in system.streams]
 
         def work(some: Sequence[Audio]) -> list[Identification | InputError]:
-            heard = (listen(each, self._trained.system, channel) for each in some)
-            return [each for group in in_groups(heard) for each in answer(group)]
+            features = (extract_features(audio, extractors, channel) for audio in some)
+            return [each for group in in_groups(features) for each in answer(group)]
 
         tasks = [
             partial(work, audios[at : at + _FILES_A_TASK])
@@ -188,22 +197,34 @@ class Recognizer:
 
     @cached_property
     def _scorers(self) -> list[Scorer]:
-        return list(map(scorer, self._trained.system.streams, self._trained.arrays))
+        streams = zip(self._trained.system.streams, self._trained.arrays, strict=True)
+        return [stream.model.scorer(arrays) for stream, arrays in streams]
 
     def _answers(
-        self, top: int, threshold: float, priors: np.ndarray | None, heard: list[Heard]
+        self,
+        top: int,
+        threshold: float,
+        rule: Rule,
+        priors: np.ndarray | None,
+        features: list[StreamFeatures],
     ) -> Iterator[Identification | InputError]:
-        usable = [each for each in heard if not isinstance(each, InputError)]
-        streams = [
-            score([each[at].frames for each in usable]) for at, score in enumerate(self._scorers)
-        ]
-        scores = collect(streams, [each[0] for each in usable])
-        evidence = Evidence(self._trained.system, scores, self._trained.confidence)
-        orders = np.argsort(-evidence.discriminants(priors), axis=1, kind="stable")[:, :top]
-        rows = zip(
-            orders, evidence.probabilities(priors), evidence.normalized_scores(), strict=True
-        )
-        for each in heard:
+        usable = [each for each in features if not isinstance(each, InputError)]
+        if usable:
+            streams = [
+                score([each[at] for each in usable]) for at, score in enumerate(self._scorers)
+            ]
+            scores = Scores.of(streams, [each[0] for each in usable])
+            trained = self._trained
+            evidence = Evidence(trained.system, scores, trained.speakers, trained.confidence)
+            discriminants = rule.discriminants(evidence.contest(priors))
+            orders = np.argsort(-discriminants, axis=1, kind="stable")[:, :top]
+            rows = zip(
+                orders,
+                evidence.probabilities(discriminants),
+                evidence.normalized_scores(),
+                strict=True,
+            )
+        for each in features:
             if isinstance(each, InputError):
                 yield each
                 continue

@@ -1,1 +1,0 @@
-"""One module for each rule of the workflow, each with a function `run(output, **arguments)`."""

@@ -1,0 +1,1 @@
+"""One module for each rule. The arguments of its `run` are the command's options."""

@@ -1,0 +1,78 @@
+"""Give each trial a log-likelihood ratio."""
+
+from typing import Any
+
+import numpy as np
+
+from voxmix.corpus.trials import TrialList
+from voxmix.corpus.utterance import BACKGROUND
+from voxmix.files import read_arrays, write_arrays
+from voxmix.pipeline.scored import read_scores, read_streams
+from voxmix.pipeline.store import Features, StoredSpeakers, StoredSpeech, read_entries
+from voxmix.recognition.development import Pool
+from voxmix.recognition.system import System
+from voxmix.recognition.verification import Material, Side, Verification
+
+
+def run(
+    system: dict[str, Any],
+    streams: list[dict[str, Any]],
+    scores: list[str],
+    split: str,
+    fold: str,
+    trials: str | None,
+    output: str,
+) -> None:
+    """Each of `streams` names its `models`, `shared`, `choice`, `enrolment` and `tests` files."""
+    settings, speakers, arrays = read_streams(System.from_dict(system), streams)
+    enrolment, background = read_entries(split, f"{fold}/enroll"), read_entries(split, BACKGROUND)
+    entries = {each.name: each for each in enrolment + read_entries(split, f"{fold}/test")}
+    enrolling, testing = (
+        [Features(each[side]) for each in streams] for side in ("enrolment", "tests")
+    )
+    pools = [
+        Pool(*(StoredSpeakers(background or enrolment, each) for each in both))
+        for both in zip(enrolling, testing, strict=True)
+    ]
+    verification = Verification(settings, list(map(Material.of, arrays, pools)), bool(background))
+
+    def side(names: list[str], features: list[Features]) -> Side:
+        own = [entries[name] for name in names]
+        seconds = np.array([features[0].seconds(each) for each in own])
+        return Side(
+            names,
+            [each.speaker for each in own],
+            seconds,
+            [StoredSpeech(own, each) for each in features],
+        )
+
+    def as_stored(names: list[str]) -> list[str]:
+        """In this order, each part of a file of features is read once."""
+        return sorted(names, key=lambda name: (entries[name].batch, entries[name].speaker, name))
+
+    scored = read_scores(scores, len(streams))
+    tested = scored.scores.utterances.tolist()
+    listed = TrialList(**read_arrays(trials)) if trials else TrialList.all_pairs(speakers, tested)
+    ratios, single = np.empty(len(listed.by_utterance)), listed.by_utterance
+    if not single.all():
+        recordings = side([each.name for each in enrolment], enrolling)
+        seconds = np.bincount(np.searchsorted(speakers, recordings.speakers), recordings.seconds)
+        models, tests = Side(speakers, speakers, seconds, []), side(tested, testing)
+        ratios[~single] = verification.of_speakers(
+            listed.only(~single), models, tests, scored.scores.streams
+        )
+    if single.any():
+        some = listed.only(single)
+        models, tests = (
+            side(as_stored(some.enroll.tolist()), enrolling),
+            side(as_stored(some.test.tolist()), testing),
+        )
+        ratios[single] = verification.of_utterances(some, models, tests)
+    owners = {
+        f"{name}_speaker": np.array(
+            [entries[each].speaker if each in entries else each for each in ids.tolist()]
+        )
+        for name, ids in (("enroll", listed.enroll), ("test", listed.test))
+    }
+    write_arrays(output, listed._asdict() | owners | {"llr": ratios})
+    print(f"Verified {len(ratios)} trials.")

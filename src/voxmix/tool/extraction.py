@@ -1,0 +1,122 @@
+"""From the audio that a user hands over to every stream's features."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from voxmix.corpus.audio import load_audio, resample
+from voxmix.corpus.folders import read_folders
+from voxmix.corpus.splits import connect
+from voxmix.corpus.tables import tidy_name
+from voxmix.errors import InputError, listing
+from voxmix.features.activity import require_sound
+from voxmix.features.copies import RATE, Sound, find_copies
+from voxmix.features.htk import as_samples
+from voxmix.features.speech import Speech
+from voxmix.front_ends import Htk
+from voxmix.front_ends.base import Extractor
+from voxmix.recognition.system import System
+from voxmix.tool.modelfile import Enrolment, FilePath
+from voxmix.tool.names import name_problems
+from voxmix.tool.training import in_parallel
+
+Audio = FilePath | tuple[np.ndarray, int]  # A file, or mono samples and their rate.
+Recordings = FilePath | Mapping[str, Iterable[Audio]]  # A subfolder a speaker, or names and audio.
+StreamFeatures = list[Speech] | InputError  # One Speech for each stream, or why there is none.
+_SECONDS_AT_ONCE = 300
+
+
+def extract_features(
+    audio: Audio, extractors: Sequence[Extractor], channel: int | None, session: str = ""
+) -> StreamFeatures:
+    name = "The audio" if isinstance(audio, tuple) else str(audio)
+    decoded: dict[int, np.ndarray] = {}
+
+    def samples(rate: int) -> np.ndarray:
+        if rate not in decoded:
+            decoded[rate] = _samples(audio, rate, channel)
+            require_sound(decoded[rate], rate, name)
+        return decoded[rate]
+
+    try:
+        streams = [extract(name, samples) for extract in extractors]
+    except InputError as error:
+        return error
+    rate, first = next(iter(decoded.items()))
+    return [Speech(frames, len(first) / rate, session) for frames in streams]
+
+
+def _samples(audio: Audio, rate: int, channel: int | None) -> np.ndarray:
+    if isinstance(audio, tuple) and len(audio) == 2 and np.ndim(audio[1]) == 0:
+        return resample(as_samples(audio[0]), audio[1], rate)
+    if isinstance(audio, str | os.PathLike):
+        return load_audio(audio, rate, channel=channel)[0]
+    raise InputError("Give audio as a path, or as a tuple of samples and their rate.")
+
+
+def in_groups(features: Iterable[StreamFeatures]) -> Iterator[list[StreamFeatures]]:
+    """Short clips together, which is faster, but never much speech in memory at once."""
+    group, seconds = [], 0.0
+    for streams in features:
+        group.append(streams)
+        seconds += 0 if isinstance(streams, InputError) else streams[0].seconds
+        if seconds > _SECONDS_AT_ONCE:
+            yield group
+            group, seconds = [], 0.0
+    if group:
+        yield group
+
+
+def read_speakers(
+    recordings: Recordings, system: System, channel: int | None, progress: bool
+) -> Enrolment:
+    """Every speaker's features, or one error that lists every bad file."""
+    listed: list[tuple[str, Audio, str]]
+    if isinstance(recordings, Mapping):
+        own = {
+            name: [each] if isinstance(each, str | os.PathLike) else list(each)
+            for name, each in recordings.items()
+        }
+        listed = [(tidy_name(name), audio, "") for name, audios in own.items() for audio in audios]
+        expected = set(map(tidy_name, own))
+    else:
+        listed = [
+            (each.speaker, each.path, each.session) for each in read_folders(Path(recordings))
+        ]
+        expected = {name for name, _, _ in listed}
+    if not listed:
+        raise InputError(
+            f"{recordings} holds no recordings. Make one subfolder of audio a speaker."
+        )
+    problems = [
+        f"Speaker {name!r} has no audio." for name in expected - {name for name, _, _ in listed}
+    ]
+    problems += name_problems(expected)
+    extractors = [stream.front_end.extractor() for stream in system.streams]
+    extractors.append(Htk().extractor())  # For recognising copies.
+    work = [
+        partial(extract_features, audio, extractors, channel, session)
+        for _, audio, session in listed
+    ]
+    results = list(in_parallel(work, "Reading", progress))
+    problems += [str(each) for each in results if isinstance(each, InputError)]
+    if problems:
+        raise InputError(listing("Nobody was enrolled, because:", problems))
+    sound = Sound[int](
+        lambda at: results[at][-1].frames,
+        lambda at: _samples(listed[at][1], RATE, channel),
+        lambda at: results[at][-1].fingerprint(),
+        lambda at: listed[at][0],
+    )
+    numbers = range(len(listed))
+    enrolment = defaultdict(list)
+    for at, first in connect(numbers, find_copies(numbers, sound)).items():
+        original = sound.fingerprint(first)
+        enrolment[listed[at][0]].append(
+            [each._replace(original=original) for each in results[at][:-1]]
+        )
+    return dict(enrolment)
