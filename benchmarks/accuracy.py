@@ -17,7 +17,9 @@ import soundfile
 from harness import SCRATCH, baseline, show, study, table, write_manifest
 
 from voxmix import load_audio
+from voxmix.corpus.origin import Origin
 from voxmix.corpus.protocol import read_corpus
+from voxmix.corpus.roles import assign_roles
 from voxmix.corpus.utterance import ENROLL, TEST, Utterance
 from voxmix.features.conditions import Degradation, middle
 from voxmix.pipeline.config import resolve
@@ -62,8 +64,11 @@ def short_calls(name: str, utterances: list[Utterance], same_line: bool) -> Path
 
 def corpora(speechocean: Path, an4: Path, development: bool) -> dict[str, Path]:
     def read(layout: str, path: Path) -> list[Utterance]:
-        settings = resolve({"name": "any", "corpus": {"layout": layout}})["corpus"]
-        utterances = read_corpus(path, settings, seed=0)[0]
+        corpus = resolve({"name": "any", "corpus": {"layout": layout, "path": str(path)}})["corpus"]
+        listed = read_corpus(Origin.of("corpus", corpus, "").listing)[0]
+        [fold] = assign_roles(listed, [], [], corpus | {"folds": None, "seed": 0}).folds.values()
+        sides = (each._replace(split=side) for side, own in fold._asdict().items() for each in own)
+        utterances = sorted(sides, key=lambda each: each.speaker)
         return list(enrolment_only(utterances)) if development else utterances
 
     speech = read("manifest", speechocean)
