@@ -71,6 +71,7 @@ def test_all_problems_are_listed_before_training_or_skipped_on_request(tmp_path,
     )
     assert skipped.table("decisions").speaker[0] == "$(touch x) 101/.."
     assert not (tmp_path / "x").exists()
+    assert messages[0] in run(tmp_path, corpus, fails=True).output
 
 
 def test_one_speaker_and_no_tests_are_refused(tmp_path, voices):

@@ -94,6 +94,8 @@ def test_typed_forms_mean_the_same():
         ({"sweeps": [{"name": "a", "vary": {"alpha": [0]}}]}, "varies alpha, which none"),
         ({"conditions": {"c": {"test": {"snr_db": 5}}}, "condition": "c"}, "no noise"),
         ({"background": {"layout": "folders", "path": "b"}}, "background has no effect"),
+        ({"target_prior": 0.5}, "target_prior has no effect"),
+        ({"priors": {"known": "p.csv"}}, "priors.known has no effect"),
         ({"folds": 3, "trials": "t.txt"}, "cannot go with folds"),
     ],
 )
@@ -107,6 +109,21 @@ def test_a_systems_settings_win_over_the_studys():
     settings = {"alpha": -2, "features": {"filters": 30, "cepstra": 20}, "systems": ["ML", mine]}
     [stream] = Study(resolve(LEAST | settings)).main["mine", 16].system.streams
     assert (stream.model.alpha, stream.front_end.filters, stream.front_end.cepstra) == (-2, 30, 15)
+
+
+def test_a_setting_reaches_what_it_was_written_for():
+    features = {"function": "librosa", "options": {"n_mfcc": 20}}
+    systems = [
+        {"name": "OWN", "features": {"function": "a.py:f"}},
+        {"name": "BOTH", "components": 8, "streams": [{"like": "UBM"}, {"like": "IVECTOR"}]},
+    ]
+    study = Study(resolve(LEAST | {"features": features, "systems": systems}))
+    assert study.main["OWN", 16].system.streams[0].front_end.options == {}
+    streams = study.main["BOTH", 16].system.streams
+    assert [(each.model.size, each.front_end.kind) for each in streams] == [
+        (8, "librosa"),
+        (8, "htk"),
+    ]
 
 
 def test_a_sweep_reaches_systems_with_settings_of_their_own():

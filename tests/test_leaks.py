@@ -151,6 +151,34 @@ def test_overlapping_segments_never_land_on_both_sides(spans, folds):
             )
 
 
+def test_one_stray_copy_does_not_join_two_sessions():
+    own = [
+        Utterance(f"{day}/{at}.wav", f"{day}/{at}.wav", "a", "", day)
+        for day in "xy"
+        for at in range(5)
+    ]
+    folds = assign_roles(own, [], [(own[0], own[9])], PROTOCOL | {"folds": "sessions"}).folds
+    assert [fold.test for fold in folds.values()] == [[*own[:5], own[9]], own[5:9]]
+
+
+def test_imported_vectors_leak_neither_through_copies_nor_through_ids(tmp_path, converted, rng):
+    names = [path.relative_to(converted).as_posix() for path in converted.glob("*/*/*")]
+    np.savez(tmp_path / "v.npz", **{name: rng.normal(size=4) for name in names})
+    systems = [{"name": "V", "embeddings": "v.npz", "backend": "whitened"}]
+    study = run(tmp_path, {"layout": "folders", "path": converted}, systems=systems)
+    assert study.table("utterances").copy_of.count() == 18
+
+    for folder in ("ours", "theirs"):
+        (tmp_path / folder).mkdir()
+        rows = [f"{name},{folder}{name[:3]}" for name in names]
+        (tmp_path / folder / "m.csv").write_text("\n".join(["path,speaker", *rows]))
+    corpus, background = (
+        {"layout": "manifest", "path": f"{each}/m.csv"} for each in ("ours", "theirs")
+    )
+    output = run(tmp_path, corpus, background=background, systems=systems, fails=True).output
+    assert "101/flac/0.flac is an id in both" in output
+
+
 def test_sliding_windows_can_still_be_split():
     windows = [Utterance(f"u{at:02}", "a.wav", "a", "", "a", (at, at + 2)) for at in range(19)]
     [fold] = assign_roles(windows, [], [], PROTOCOL).folds.values()

@@ -1,6 +1,7 @@
 """Users' own front ends, models, rules, embeddings and scores."""
 
 import json
+import os
 import pickle
 import re
 import shutil
@@ -73,7 +74,9 @@ def test_a_rule_decides_everywhere_and_its_edit_reruns_only_decisions(tmp_path, 
     assert errors.MINE.tolist() == errors.ML.tolist()
 
     (tmp_path / "mine/sign.py").write_text("SIGN = -1")
+    np.savez(own := tmp_path / "results/study/scores/mine_4.npz", margins=[1])
     edited = run(tmp_path, voices, **settings)
+    assert own.exists()
     assert (edited.rules["identify"], edited.rules["score"]) == (1, 0)
     worst = edited.table("error_rates").query("system == 'MINE'").error_percent
     assert worst.tolist() == pytest.approx([100 - errors.ML[2], 100])
@@ -131,6 +134,7 @@ def test_embeddings_and_scores_are_systems_like_any_other(tmp_path, voices, vect
 
     del vectors["verify/103/2/2.wav"]
     np.savez(tmp_path / "v.npz", **vectors)
+    os.utime(tmp_path / "v.npz", (1e9, 1e9))  # An older file is a change too.
     failed = run(tmp_path, voices, systems=systems[:1], fails=True)
     assert "system V: v.npz has no vector for verify/103/2/2.wav" in failed.output
 
@@ -237,6 +241,12 @@ def test_kaldi_vectors_are_read(tmp_path, rng, text, suffix):
     np.testing.assert_allclose(
         [lookup("a/1.wav"), lookup("b c")], list(vectors.values()), rtol=1e-6
     )
+
+
+def test_vectors_of_two_sizes_are_refused(tmp_path):
+    np.savez(tmp_path / "v.npz", a=np.ones(3), b=np.ones(4))
+    with pytest.raises(InputError, match=r"\(4,\) for b, but 3 values for a"):
+        open_vectors(str(tmp_path / "v.npz"))("b")
 
 
 def test_files_of_vectors_run_nothing(tmp_path):

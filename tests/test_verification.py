@@ -16,12 +16,17 @@ from studies import run
 import voxmix
 from voxmix import InputError
 from voxmix.corpus.synthesis import synthesize
-from voxmix.corpus.trials import Ids, read_trials
+from voxmix.corpus.trials import Ids, TrialList, read_trials
 from voxmix.evaluation.verification import equal_error_interval
+from voxmix.features.speech import Speech
 from voxmix.models.ivectors import BaumWelch, TotalVariability, fit_total_variability
 from voxmix.models.plda import fit_plda
 from voxmix.recognition.cohort import Closest
+from voxmix.recognition.development import Pool
 from voxmix.recognition.likelihood_ratios import fit_ratios
+from voxmix.recognition.verification import Material, Side, Verification
+from voxmix.speaker_models.base import fit
+from voxmix.systems import Layer, build
 
 
 def outside_measures(llrs, targets, prior):
@@ -227,6 +232,37 @@ def test_a_trials_score_depends_on_its_sides_and_the_background_alone(tmp_path):
     settings["background"]["exclude_speakers"] = evaluated[1:]
     assert "evaluated too" in (output := run(tmp_path, corpus, fails=True, **settings).output)
     assert "'101'" in output
+
+
+@pytest.mark.parametrize("background", [2, 3, 8])
+def test_a_small_background_calibrates_the_scores_that_are_used(rng, background):
+    def speakers(names):
+        voices = {name: rng.normal(0, 0.5, 6) for name in names}
+        return {
+            name: [Speech(rng.normal(voice, 1, (100, 6)).astype("f4"), 1) for _ in range(9)]
+            for name, voice in voices.items()
+        }
+
+    system, others, known = (
+        build("ML", Layer({"components": 1})),
+        speakers(map(str, range(background))),
+        speakers("abcd"),
+    )
+    model = system.streams[0].model
+    arrays = fit(model, {name: own[:6] for name, own in known.items()})
+    tests, truth = (
+        [each for own in known.values() for each in own[6:]],
+        np.repeat(list(known), 3).tolist(),
+    )
+    ids = list(map(str, range(12)))
+    trials = TrialList.all_pairs(list(known), ids)
+    llrs = Verification(system, [Material.of(arrays, Pool(others, others))], True).of_speakers(
+        trials,
+        Side(list(known), list(known), np.full(4, 6), []),
+        Side(ids, truth, np.ones(12), [tests]),
+        [model.scorer(arrays)(tests)],
+    )
+    assert voxmix.cllr(llrs, trials.enroll_of == trials.test_of // 3) < 1
 
 
 def test_without_a_background_no_cohort_holds_the_true_speaker(tmp_path, voices):

@@ -21,6 +21,15 @@ def user_path(text: str) -> str:
     return str(Path(text.replace("\\", "/")).expanduser())
 
 
+def file_stamp(path: str) -> list[int]:
+    """Size and times, or nothing. The change time catches a copy that keeps an old date."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - pathlib is slow on a million files.
+    except (OSError, ValueError):
+        return []
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
 @contextmanager
 def atomic(path: str | os.PathLike[str], mode: str = "wb") -> Iterator[IO[Any]]:
     """Open a neighbour of `path` for writing, and move it into place once it is whole."""

@@ -114,7 +114,7 @@ def _stream_layers(
                 f"a stream has no prior, so it cannot be like {other['name']}. Give the system one."
             )
         for each in other.get("streams", [{}]):
-            yield [layer, Layer(each), Layer(other), system]
+            yield [layer, Layer(each), system, Layer(other)]
 
 
 def _no_effect(key: str, system: System) -> str:
@@ -169,14 +169,26 @@ def _front_end(layers: _Layers, model: SpeakerModel) -> FrontEnd:
         return Embeddings(user_path(path))
     name = layers.get(f"{_FEATURES}function", "htk")
     if ":" in name:
-        return layers.make(UserFunction, _FEATURES, vector=model.takes_one_vector)
+        return layers.make(
+            UserFunction, _FEATURES, vector=model.takes_one_vector, **_options(layers)
+        )
     named = [kind for kind, each in FRONT_ENDS.items() if each.reads_audio and each != UserFunction]
     if name.lower() not in named:
         raise InputError(
             f"features.function {name!r} is not one of {', '.join(named)}. "
             "For a function of your own, write file.py:name or module:name."
         )
-    return layers.make(FRONT_ENDS[name.lower()], _FEATURES)
+    kind = FRONT_ENDS[name.lower()]
+    return layers.make(
+        kind, _FEATURES, **(_options(layers) if "options" in kind.setting_names() else {})
+    )
+
+
+def _options(layers: _Layers) -> dict[str, Any]:
+    """Options from further down than where a function is named are for another function."""
+    names_it = [f"{_FEATURES}function" in layer.settings for layer in layers.layers]
+    own = _Layers(*layers.layers[: names_it.index(True) + 1])
+    return {"options": own.get(f"{_FEATURES}options", {})}
 
 
 def _rule(layers: _Layers) -> rules.Rule:
@@ -199,6 +211,8 @@ def _system(name: str, streams: Sequence[Stream], layers: _Layers) -> System:
         or rule.needs_probabilities
         or (rule.adds_priors and not streams[0].model.gives_likelihoods)
     )
+    if rule.undecided and not streams[0].front_end.divisible:
+        raise InputError("fuzziness: auto is chosen on frames, which it lacks. Give a number.")
     if needed and not layers.get("calibrated", True):
         raise InputError("its streams or its prior need calibrated scores. Remove calibrated.")
     return System(name, tuple(streams), rule, needed or layers.get("calibrated", False))

@@ -7,10 +7,11 @@ UBM: {model: ubm, components: 256}
 IVECTOR:
   model: ivector
   components: 64
-  features: {filters: 32, cepstra: 20, energy: c0, normalize: level, vad_db: 40}
+  features: {function: htk, filters: 32, cepstra: 20, energy: c0, normalize: level, vad_db: 40}
 # Chosen on held-out enrolment data; docs/accuracy.md has the ablation.
 FUSED:
   features:
+    function: htk
     high_hz: 3700 # Above this, resamplers and anti-alias filters differ more than voices.
     normalize: level # A quieter recording is the same speaker.
     vad_db: 60 # So is one padded with silence,

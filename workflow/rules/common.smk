@@ -25,7 +25,7 @@ from voxmix.errors import InputError
 from voxmix.files import read_json, user_path
 from voxmix.pipeline import products
 from voxmix.pipeline.config import refuse_repeats, resolve
-from voxmix.pipeline.sources import source, user_source
+from voxmix.pipeline.sources import source, stamps, user_source
 from voxmix.pipeline.study import SURVEY, Study
 from voxmix.seeds import digest
 from voxmix.settings import AUTO, DEFAULT_FUZZINESS

@@ -80,6 +80,7 @@ rule identify:
         system=system_settings,
         curve=curve_settings,
         false_accept=false_accept,
+        known=lambda wildcards: stamps(known_priors(study.runs[wildcards.run])),
         code=source("identify", *SYSTEMS, "corpus", "evaluation"),
         user_code=user_code,
     resources:
@@ -122,7 +123,7 @@ rule traffic:
 rule trials:
     """Find both sides of each trial in the user's list, and refuse any trial that would leak."""
     input:
-        trials=user_inputs(settings["trials"]) if "trials" in settings else [],
+        trials=trial_list(),
         split=f"{WORK}/split.zip",
     output:
         f"{WORK}/trials.npz",
@@ -131,6 +132,7 @@ rule trials:
     params:
         stage=stage("trials"),
         settings=lambda wildcards: trial_limits(),
+        contents=lambda wildcards: stamps(trial_list()),
         code=source("trials", "corpus"),
     resources:
         mem_mb=memory(25),

@@ -164,6 +164,7 @@ rule export:
         system=lambda wildcards: as_json(study.export.system.to_dict(brief=True)),
         streams=lambda wildcards: each_as_json(stream_files(study.export, "all")),
         false_accept=settings["false_accept"],
+        known=lambda wildcards: stamps(known_priors(study.export)),
         code=source("export", *SYSTEMS, "corpus", "tool"),
     resources:
         mem_mb=memory(3),
@@ -216,6 +217,7 @@ rule plot:
     params:
         stage=stage("plot"),
         figure=figure_settings,
+        style=lambda wildcards: stamps(style_file()),
         caption=caption_settings,
         code=source("plot", "reporting"),
     resources:
@@ -229,7 +231,7 @@ rule plot:
 
 
 rule write_report:
-    """Write the study's page, its LaTeX table and its provenance, and print the error rates."""
+    """Write the study's page, LaTeX table and provenance, and print the error rates."""
     input:
         tables=expand(f"{RESULTS}/tables/{{table}}.csv", table=products.tables(study)),
         figures=expand(f"{RESULTS}/figures/{{figure}}.png", figure=FIGURES),

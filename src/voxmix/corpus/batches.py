@@ -1,12 +1,12 @@
 """Dividing a corpus into the batches that jobs work on."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from voxmix.corpus.protocol import read_corpus
 from voxmix.corpus.utterance import BACKGROUND, DEV, TEST, Utterance
 from voxmix.errors import InputError, listing
+from voxmix.files import file_stamp
 from voxmix.seeds import digest
 
 UNSPLIT, BABBLE = "unsplit", "babble"
@@ -60,14 +60,10 @@ class _File(NamedTuple):
 
 
 def _examined(utterance: Utterance) -> _File:
-    try:
-        status = os.stat(utterance.path)  # noqa: PTH116 - pathlib is slow on a million files.
-    except (OSError, ValueError):
+    if not (stamp := file_stamp(utterance.path)):
         return _File(utterance, [], 0)  # It is reported later, together with every other problem.
     start, end = utterance.span or (0, None)
-    seconds = end - start if end else status.st_size / _BYTES_A_SECOND
-    # The change time catches a file that was replaced with its modification time preserved.
-    return _File(utterance, [status.st_size, status.st_mtime_ns, status.st_ctime_ns], seconds)
+    return _File(utterance, stamp, end - start if end else stamp[0] / _BYTES_A_SECOND)
 
 
 def _batch(files: Sequence[_File]) -> Batch:

@@ -69,5 +69,12 @@ def study_problems(usable: Usable, protocol: Mapping[str, Any]) -> Iterator[str]
     for fold in usable.folds.values():
         for speaker in sorted(enrolled - {each.speaker for each in fold.enroll}):
             yield f"Speaker {speaker!r} has no usable enrolment. Add speech, or exclude them."
+    if protocol["imports_vectors"]:
+        names = {each.name for each in usable.everything()}
+        for each in (each for each in usable.background if each.name in names):
+            yield (
+                f"{each.name} is an id in both the corpus and the background, so both would get "
+                "the same imported vector. List one of them from a folder further up."
+            )
     if protocol["background"] and len({each.speaker for each in usable.background}) < 2:
         yield "The background needs at least two speakers with usable recordings. Add some."

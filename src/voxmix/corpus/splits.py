@@ -1,5 +1,6 @@
 """Dividing one speaker's utterances between enrolment and test. Copies are never parted."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -35,10 +36,15 @@ def units(own: Sequence[Utterance], originals: Mapping[str, str]) -> list[str]:
     recordings = recording_names(own, originals)
     sessions = [utterance.session for utterance in own]
     first_session = dict(zip(recordings[::-1], sessions[::-1], strict=True))
-    # Folders that hold the same recording, such as flac/ and mp3/, are one session.
-    links = zip(sessions, map(first_session.__getitem__, recordings), strict=True)
+    homes = [first_session[recording] for recording in recordings]  # A stray copy goes there too.
+    # Folders that mostly hold the same recordings, such as flac/ and mp3/, are one session.
+    sizes, shared = Counter(sessions), Counter(zip(sessions, homes, strict=True))
+    links = (
+        pair for pair, count in shared.items() if 2 * count > min(sizes[each] for each in pair)
+    )
     merged = connect(sessions, links)
-    return [merged[each] for each in sessions] if len(set(merged.values())) > 1 else recordings
+    by_session = [merged[home] for home in homes]
+    return by_session if len(set(by_session)) > 1 else recordings
 
 
 def recording_names(own: Sequence[Utterance], originals: Mapping[str, str]) -> list[str]:

@@ -5,6 +5,7 @@ import re
 import struct
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
@@ -41,6 +42,8 @@ def open_vectors(path: str) -> Lookup:
         raise InputError(f"{path} cannot be read ({error}). Write it again.") from None
     by_id = {kaldi_key(key): key for key in keys}
 
+    first_size = cache(lambda: read(keys[0]).size)
+
     def lookup(name: str) -> np.ndarray:
         if (key := by_id.get(kaldi_key(name))) is None:
             example = f", such as {name!r}, not {keys[0]!r}" if keys else ""
@@ -49,11 +52,17 @@ def open_vectors(path: str) -> Lookup:
                 f"named by its id{example}."
             )
         try:
-            return read(key)
+            vector, size = read(key), first_size()
         except _DAMAGE as error:
             raise InputError(
                 f"{path} has no readable vector for {name} ({error}). Write it again."
             ) from None
+        if vector.size != size:
+            raise InputError(
+                f"{path} has the shape {vector.shape} for {name}, but {size} values for "
+                f"{keys[0]}. Give every utterance one vector of the same size."
+            )
+        return vector
 
     return lookup
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from voxmix.files import file_stamp
 from voxmix.pipeline.home import PACKAGE
 from voxmix.seeds import digest
 from voxmix.settings import Kind
@@ -39,4 +40,12 @@ def _reference_digest(reference: str) -> list[str]:
 
 
 def user_source(parts: Iterable[Kind]) -> str:
-    return digest([_reference_digest(each) for part in parts for each in part.user_code])
+    """The user's code and data behind these parts."""
+    return digest(
+        [[*map(_reference_digest, each.user_code), stamps(each.user_files)] for each in parts]
+    )
+
+
+def stamps(paths: Iterable[str]) -> list[list[int]]:
+    """Snakemake would overlook an input that was replaced by an older file."""
+    return [file_stamp(path) for path in paths]

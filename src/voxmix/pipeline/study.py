@@ -9,12 +9,13 @@ from typing import Any
 from voxmix import systems
 from voxmix.corpus.origin import Origin
 from voxmix.errors import InputError
+from voxmix.evaluation.verification import TARGET_PRIOR
 from voxmix.features.conditions import Degradation
 from voxmix.front_ends import FrontEnd, Htk
 from voxmix.pipeline.config import Config
 from voxmix.pipeline.runs import CLEAN, Run, Training
 from voxmix.seeds import digest
-from voxmix.settings import slug
+from voxmix.settings import AUTO, slug
 from voxmix.tool.modelfile import check_storable
 
 _CALL = {"telephone": True}
@@ -25,6 +26,7 @@ CONDITIONS: dict[str, dict[str, dict[str, Any]]] = {
     "white": {"test": {"noise": "white"}},
     "babble": {"test": {"noise": "babble"}},
 }
+TEST_SHARE = 0.4
 SURVEY = Htk()  # The features from which every corpus is checked.
 _FOR_EVERY_SYSTEM = (
     "features",
@@ -117,8 +119,8 @@ class Study:
         return system if is_plain else f"{slug(system)}-{digest(system)[:6]}"
 
     @property
-    def reads_audio(self) -> bool:
-        """A study of imported vectors and scores alone needs no audio."""
+    def needs_audio(self) -> bool:
+        """A study of imported vectors and scores alone can do without it."""
         by_length = "seconds" in map(str.lower, self.config["breakdown"])
         return by_length or any(each.front_end.reads_audio for each in self.models.values())
 
@@ -205,7 +207,8 @@ class Study:
         if len(self.sweeps) < len(self.config["sweeps"]):
             raise InputError("sweeps: two have the same name. Rename one.")
         for key in self._shared.unused:
-            if key != "fuzziness" or "traffic" not in self.config:
+            is_number = self.config.get("fuzziness") != AUTO  # Traffic takes one, and chooses none.
+            if not (key == "fuzziness" and is_number and "traffic" in self.config):
                 raise InputError(
                     f"{key} has no effect on any of the study's systems. "
                     "Remove it, or add a system that takes it."
@@ -217,6 +220,14 @@ class Study:
             self.config.keys() & {"export", "traffic", "trials"} if self.config.get("folds") else ()
         ):
             raise InputError(f"{key} needs one split, so it cannot go with folds. Remove one.")
+        idle = {
+            "priors.known": "known" in self.config["priors"] and not needs_priors,
+            "target_prior": self.config["target_prior"] != TARGET_PRIOR and not self.verification,
+            "corpus.test_share": self.config["corpus"]["test_share"] != TEST_SHARE
+            and "folds" in self.config,
+        }
+        for key in (key for key, is_idle in idle.items() if is_idle):
+            raise InputError(f"{key} has no effect in this study. Remove it.")
         verified = [run.system for run in self.main.values()] if self.verification else []
         for run in self.every_run():
             is_normalised = any(each.score_norm or each.cohort_size for each in run.system.streams)

@@ -35,6 +35,11 @@ class Claims(NamedTuple):
         return numbers[self.models] == numbers[len(self.model_speakers) + self.tests]
 
 
+def cohort_size(stream: Stream, speakers: int) -> int:
+    """Few enough that calibration's trials, which leave out two speakers, use as many."""
+    return max(min(stream.normalisation()[1], speakers - 2), 0)
+
+
 @dataclass
 class Verifier:
     """A stream with its background. Nothing else enters a claim's score."""
@@ -43,6 +48,7 @@ class Verifier:
     shared: Arrays
     cohort: Speakers
     cohort_models: Callable[[], Arrays]  # Called only if the stream is normalised.
+    size: int  # How many of the cohort's best are used.
     holds_the_claimants: bool  # Then both sides' own speakers are left out of the cohort.
 
     def normalized(
@@ -57,8 +63,8 @@ class Verifier:
 
         If the cohort is the enrolled speakers, the tests' scores against them may be given.
         """
-        method, size = self.stream.normalisation()
-        if method == "none":
+        method, size = self.stream.normalisation()[0], self.size
+        if method == "none" or not size:
             return raw.astype(float)
         member = {name: place for place, name in enumerate(self.cohort) if self.holds_the_claimants}
         left_out = np.column_stack(

@@ -9,8 +9,8 @@ import numpy as np
 
 from voxmix.errors import InputError
 from voxmix.features.speech import Selection, Speech
-from voxmix.recognition.claims import Claims, Verifier
-from voxmix.recognition.holdout import held_out_trials, hold_out
+from voxmix.recognition.claims import Claims, Verifier, cohort_size
+from voxmix.recognition.holdout import as_trials, hold_out
 from voxmix.recognition.likelihood_ratios import TOO_LITTLE, RatioModel, fit_ratios
 from voxmix.recognition.system import Stream, System
 from voxmix.speaker_models.base import Speakers
@@ -74,8 +74,8 @@ class Development:
             held = [
                 (name, speech)
                 for name in tried
-                for speech in held_out_trials(
-                    pool.tests[name], len(tried), stream.front_end, self.system.divisible
+                for speech in as_trials(
+                    self._held(pool, name), len(tried), stream.front_end, self.system.divisible
                 )
             ]
             if not held or not models:
@@ -112,13 +112,30 @@ class Development:
         is_cohort = list(claims.model_speakers) == teachers and all(
             each.recordings == slice(None) for each in models.values()
         )
+        size = cohort_size(stream, len(pool.enrolment))
+        if not teach_themselves:
+            size = max(size // 2, min(size, 2))  # The same share of half the cohort.
         verifier = Verifier(
-            stream, shared, cohort, partial(stream.model.enroll, shared, cohort), teach_themselves
+            stream,
+            shared,
+            cohort,
+            partial(stream.model.enroll, shared, cohort),
+            size,
+            teach_themselves,
         )
         return verifier.normalized(raw.ravel(), claims, rows, tests, raw if is_cohort else None)
 
     def _kept(self, pool: Pool, speaker: str) -> list[Speech]:
         return hold_out(pool.enrolment[speaker], self.system.divisible).kept
+
+    def _held(self, pool: Pool, speaker: str) -> list[Speech]:
+        """What `_kept` leaves, under the test's condition wherever that keeps the two apart."""
+        own, tests = pool.enrolment[speaker], pool.tests[speaker]
+        if [each.seconds for each in own] == [each.seconds for each in tests]:
+            return hold_out(tests, self.system.divisible).held
+        kept, held = hold_out(own, self.system.divisible)  # The condition cuts recordings short.
+        whole = {each.name for each in held} - {each.name for each in kept}
+        return [each for each in tests if each.name in whole] or held
 
     def _models(self, tried: list[str], single: bool) -> Iterator[_Model]:
         """Those for which every stream has enough frames."""

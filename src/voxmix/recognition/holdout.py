@@ -52,8 +52,14 @@ def _without_copies(recordings: Sequence[Speech]) -> Iterator[Speech]:
 def held_out_trials(
     recordings: Sequence[Speech], speakers: int, front_end: FrontEnd, divisible: bool
 ) -> list[Speech]:
+    return as_trials(hold_out(recordings, divisible).held, speakers, front_end, divisible)
+
+
+def as_trials(
+    held: list[Speech], speakers: int, front_end: FrontEnd, divisible: bool
+) -> list[Speech]:
     """One speaker's held speech as tests: long and short, so that length is calibrated too."""
-    long, short = hold_out(recordings, divisible).held, []
+    long, short = held, []
     if divisible:
         long = [part for each in long for part in front_end.pieces(each, LONG_SECONDS)]
         halved = [each for each in long if each.seconds >= 2 * SHORT_SECONDS]

@@ -10,7 +10,7 @@ import numpy as np
 from voxmix.corpus.trials import TrialList
 from voxmix.features.speech import Selection, Speech
 from voxmix.files import Arrays
-from voxmix.recognition.claims import Claims, Verifier
+from voxmix.recognition.claims import Claims, Verifier, cohort_size
 from voxmix.recognition.development import Development, Pool, lengths_that_count
 from voxmix.recognition.likelihood_ratios import fit_ratios
 from voxmix.recognition.system import System
@@ -68,7 +68,14 @@ class Verification:
                 else enrolled.copy
             )
             verifiers.append(
-                Verifier(stream, shared, pool.enrolment, models, not self.has_background)
+                Verifier(
+                    stream,
+                    shared,
+                    pool.enrolment,
+                    models,
+                    cohort_size(stream, len(pool.enrolment)),
+                    not self.has_background,
+                )
             )
         return verifiers
 

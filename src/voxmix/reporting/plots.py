@@ -146,7 +146,7 @@ def reliability(rows: pd.DataFrame, title: str) -> Figure:
     figure = _figure(taller=1.3)
     right, made = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     right.plot([0, 100], [0, 100], color="0.6", linewidth=0.8)
-    _legend(right, _lines(right, rows, "claimed_percent", "right_percent"), "upper left")
+    _legend(right, _lines(right, rows, "claimed_percent", "right_percent"), "best")
     right.set(title=_wrapped(title, figure), ylabel="Right (%)", xlim=(0, 104), ylim=(-6, 104))
     _lines(made, rows, "claimed_percent", "trials")
     made.set(xlabel="Claimed probability (%)", ylabel="Utterances", yscale="log")

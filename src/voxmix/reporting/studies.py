@@ -1,8 +1,11 @@
 """Finished studies, read back: their scores, and several side by side."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile
 
 import pandas as pd
 
@@ -10,6 +13,7 @@ from voxmix.errors import InputError
 from voxmix.files import read_arrays, read_json
 from voxmix.reporting.tables import as_rows, read_table, write_table
 from voxmix.reporting.terminal import text_table
+from voxmix.settings import slug
 
 _ERRORS = ["system", "mixtures", "components", "error_percent", "ci_low", "ci_high", "trials"]
 _DETECTION = [
@@ -24,6 +28,18 @@ _DETECTION = [
 ]
 
 
+def score_files(study: Path) -> dict[tuple[str, int], Path]:
+    """By system and mixtures. Files that users' own rules put beside them are passed over."""
+    files = {}
+    for path in sorted(study.glob("scores/*.npz")):
+        with suppress(KeyError, ValueError, BadZipFile):
+            label = read_arrays(path, "system", "mixtures")
+            system, mixtures = str(label["system"]), int(label["mixtures"])
+            if re.fullmatch(rf"{re.escape(slug(system))}(-[0-9a-f]{{6}})?_{mixtures}", path.stem):
+                files[system, mixtures] = path
+    return files
+
+
 def load_scores(
     study: str | os.PathLike[str], system: str, mixtures: int | None = None
 ) -> pd.DataFrame:
@@ -31,11 +47,7 @@ def load_scores(
 
     The largest in a row is the decision. `mixtures` may be left out if the study has one size.
     """
-    files = {}
-    for path in sorted(Path(study).glob("scores/*.npz")):
-        label = read_arrays(path, "system", "mixtures")
-        files[str(label["system"]), int(label["mixtures"])] = path
-    if not files:
+    if not (files := score_files(Path(study))):
         raise InputError(f"{study} holds no scores. Give a finished study, such as results/demo.")
     matches = [
         path for (name, size), path in files.items() if name == system and mixtures in (None, size)

@@ -8,6 +8,10 @@ def user_inputs(*paths):
     return [user_path(path) for path in paths]
 
 
+def trial_list():
+    return user_inputs(settings["trials"]) if "trials" in settings else []
+
+
 def user_files(wildcards):
     return user_inputs(
         *(path for part in parts(wildcards) for path in or_stop(getattr, part, "user_files"))
@@ -55,10 +59,13 @@ def features(training, condition, *starts):
 
 
 def survey_features(wildcards):
-    listed = [name for name in index("manifest") if name not in ("dev", "babble")]
-    return [
-        f"{WORK}/features/{SURVEY.label}/clean/{batch}.npz" for batch in listed if study.reads_audio
-    ]
+    """Any audio that exists is searched for copies, even if no system reads it."""
+    listed = {
+        name: each for name, each in index("manifest").items() if name not in ("dev", "babble")
+    }
+    if not study.needs_audio and not any(each["seconds"] for each in listed.values()):
+        return []
+    return [f"{WORK}/features/{SURVEY.label}/clean/{batch}.npz" for batch in listed]
 
 
 def pool(wildcards):

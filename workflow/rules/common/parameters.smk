@@ -51,7 +51,12 @@ def batch_contents(wildcards):
 def protocol():
     corpus = settings["corpus"]
     return as_json(
-        {key: corpus[key] for key in ("test_share", "enroll_utterances", "test_utterances")}
+        {
+            key: corpus[key]
+            for key in ("test_share", "enroll_utterances", "test_utterances", "skip_bad_files")
+        }
+        | {"needs_audio": study.needs_audio}
+        | {"imports_vectors": any(each.user_files for each in study.front_ends.values())}
         | {key: settings.get(key) for key in ("seed", "folds", "strangers", "breakdown")}
         | {"channels": [origin.settings["channel"] for origin in ORIGINS]}
         | {"batch_speakers": settings["batch"]["speakers"]}

@@ -10,6 +10,7 @@ from voxmix.reporting.columns import COLUMNS, ONE_ROW_AN_UTTERANCE
 from voxmix.reporting.latex import systems_table
 from voxmix.reporting.page import render
 from voxmix.reporting.provenance import provenance
+from voxmix.reporting.studies import score_files
 from voxmix.reporting.tables import as_rows, read_table
 from voxmix.reporting.terminal import summary
 
@@ -48,7 +49,7 @@ def _remove_outdated(folder: Path, current: set[Path]) -> None:
             for path in folder.glob(f"figures/*.{kind}")
             if _OUR_FIGURE.fullmatch(path.stem)
         ),
-        *folder.glob("scores/*.npz"),
+        *score_files(folder).values(),
     ]
     for path in ours:
         if path.with_suffix("") not in current:

@@ -60,7 +60,12 @@ def run(
     roles = assign_roles(
         [each for each in everything if each.split != BACKGROUND], background, copies, protocol
     )
-    usable = sift(roles, background, lambda each: records[each].problem, protocol["strangers"])
+    usable = sift(
+        roles,
+        background,
+        lambda each: records[each].problem if protocol["needs_audio"] else "",
+        protocol["strangers"],
+    )
     problems = [*([] if skipped else usable.bad.values()), *study_problems(usable, protocol)]
     problems += _shortfalls(usable, records, models)
     problems += name_problems(usable.enrolled) if protocol["export"] else []
@@ -102,7 +107,7 @@ def run(
     )
     own = record.headings(usable.everything(), COLUMNS["utterances"])
     facts = record.facts(usable, roles.originals, records.__getitem__) | {
-        "audio_was_read": bool(features)
+        "audio_was_read": bool(heard)
     }
     write_json(corpus, facts | {"breakdown": record.breakdown_headings(protocol["breakdown"], own)})
     with atomic(utterances, "w") as file:
