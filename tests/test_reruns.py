@@ -118,7 +118,7 @@ def test_each_rule_names_all_the_source_that_its_stage_imports(monkeypatch):
         "_imports",
         lambda file, root: [] if file == PACKAGE / "__init__.py" else imports(file, root),
     )
-    decoding = ("front_ends/", "features/", "corpus/")
+    decoding = ("neural/", "front_ends/", "features/", "corpus/")
     unused = {
         "split": ("speaker_models/", "models/"),
         "priors": (*decoding, "recognition/"),
@@ -129,7 +129,9 @@ def test_each_rule_names_all_the_source_that_its_stage_imports(monkeypatch):
     rules = "".join(path.read_text() for path in (HOME / "workflow/rules").glob("*.smk"))
     names = {
         name: eval(value)
-        for name, value in re.findall(r"(?ms)^(SYSTEMS|SCORING|TABLES) = (\(.*?\))", rules)
+        for name, value in re.findall(
+            r"(?ms)^(SYSTEMS|FRONT_ENDS|SCORING|TABLES) = (\(.*?\))", rules
+        )
     }
     calls = re.findall(r"(?s)code=source\((.*?)\),\n", rules)
     missing = {}
@@ -143,6 +145,7 @@ def test_each_rule_names_all_the_source_that_its_stage_imports(monkeypatch):
             for path in imported - declared
             if path.name != "__init__.py"
         ]
+        absent = [name for name in absent if stage == "features" or not name.startswith("neural/")]
         missing[stage] = sorted(
             name for name in absent if not name.startswith(unused.get(stage, ()))
         )

@@ -20,6 +20,12 @@ _model = click.option("--model", required=True, type=Path, metavar="FILE", help=
 _channel = click.option(
     "--channel", type=click.IntRange(1), help="Use this channel, from 1, instead of mixing all."
 )
+_encoder = click.option(
+    "--encoder",
+    type=Path,
+    metavar="ONNX",
+    help="NEURAL's encoder.  [default: the model's, VOXMIX_ENCODER, or CAM++ from the hub]",
+)
 _format = click.option(
     "--format",
     "style",
@@ -94,7 +100,9 @@ def compare(studies: tuple[Path, ...], output: Path, style: str | None) -> None:
 @_model
 @click.option("--add", is_flag=True, help="Add to the model's speakers and recordings.")
 @click.option("--replace", is_flag=True, help="Overwrite an existing model file.")
-@click.option("--system", help="FUSED (the default), ML, MAP, FUZZY-MAP, ALPHA, UBM or IVECTOR.")
+@click.option(
+    "--system", help="FUSED (the default), ML, MAP, FUZZY-MAP, ALPHA, UBM, IVECTOR or NEURAL."
+)
 @click.option(
     "--mixtures", type=click.IntRange(1, 4096), help="For the papers' systems.  [default: 32]"
 )
@@ -103,6 +111,7 @@ def compare(studies: tuple[Path, ...], output: Path, style: str | None) -> None:
 )
 @_false_accept
 @_channel
+@_encoder
 def enroll(
     folder: Path,
     model: Path,
@@ -110,6 +119,7 @@ def enroll(
     replace: bool,
     compact: bool,
     channel: int | None,
+    encoder: Path | None,
     **settings: Any,
 ) -> None:
     """Learn the voices in FOLDER, which has one subfolder of recordings a speaker."""
@@ -128,9 +138,13 @@ def enroll(
             f"{model} exists. Use --add to add speakers to it, or --replace to start again."
         )
     if add:
-        recognizer = Recognizer.load(model).add(folder, channel=channel, progress=True)
+        recognizer = Recognizer.load(model, encoder=encoder).add(
+            folder, channel=channel, progress=True
+        )
     else:
-        recognizer = Recognizer.enroll(folder, channel=channel, progress=True, **given)
+        recognizer = Recognizer.enroll(
+            folder, channel=channel, encoder=encoder, progress=True, **given
+        )
     _save(recognizer, model, compact)
     _note(passed_over(folder, recognizer))
 
@@ -182,8 +196,14 @@ def list_speakers(model: Path) -> None:
     "--priors", type=Path, metavar="CSV", help="Who speaks how often: columns speaker, prior."
 )
 @_channel
+@_encoder
 def identify(
-    audio: tuple[str, ...], model: Path, style: str, priors: Path | None, **settings: Any
+    audio: tuple[str, ...],
+    model: Path,
+    style: str,
+    priors: Path | None,
+    encoder: Path | None,
+    **settings: Any,
 ) -> None:
     """Say who speaks in each AUDIO file, or in each file of a folder. A stranger is "unknown"."""
     from voxmix.corpus.manifest import read_priors
@@ -192,7 +212,7 @@ def identify(
     from voxmix.tool.recognizer import Recognizer
 
     paths, shares = list(_files(audio)), read_priors(priors) if priors else None
-    recognizer = Recognizer.load(model)
+    recognizer = Recognizer.load(model, encoder=encoder)
     answers = recognizer.identify_many(paths, priors=shares, progress=True, **settings)
     print_identifications(paths, answers, style)
     if style == "table":
@@ -223,11 +243,14 @@ def _files(arguments: tuple[str, ...]) -> Iterator[str]:
 @_format
 @_false_accept
 @_channel
-def verify(audio: str, speaker: str, model: Path, style: str, **settings: Any) -> None:
+@_encoder
+def verify(
+    audio: str, speaker: str, model: Path, style: str, encoder: Path | None, **settings: Any
+) -> None:
     """Check that AUDIO is the claimed speaker. Exits with 0 if so, and with 1 if not."""
     from voxmix.tool.output import print_verification
     from voxmix.tool.recognizer import Recognizer
 
-    answer = Recognizer.load(model).verify(audio, speaker, **settings)
+    answer = Recognizer.load(model, encoder=encoder).verify(audio, speaker, **settings)
     print_verification(audio, answer, style)
     sys.exit(0 if answer.accepted else REJECTED)

@@ -62,6 +62,11 @@ class Kind:
         return []
 
     @property
+    def is_storable(self) -> bool:
+        """Whether a model file can hold it."""
+        return not (self.user_code or self.user_files)
+
+    @property
     def undecided(self) -> str | None:
         """The setting that is still to be chosen on held-out enrolment data."""
         return next((name for name, value in vars(self).items() if value == AUTO), None)

@@ -9,8 +9,9 @@ from typing import Any
 import yaml
 
 from voxmix.errors import InputError
+from voxmix.features.speech import PIECES
 from voxmix.files import user_path
-from voxmix.front_ends import FRONT_ENDS, Embeddings, FrontEnd, NoFeatures, UserFunction
+from voxmix.front_ends import FRONT_ENDS, Embeddings, Encoder, FrontEnd, NoFeatures, UserFunction
 from voxmix.recognition import rules
 from voxmix.recognition.system import Stream, System
 from voxmix.settings import DEFAULT_FUZZINESS, AnyKind
@@ -168,6 +169,10 @@ def _front_end(layers: _Layers, model: SpeakerModel) -> FrontEnd:
             )
         return Embeddings(user_path(path))
     name = layers.get(f"{_FEATURES}function", "htk")
+    if model.takes_versions != (name.lower() == Encoder.kind):
+        raise InputError(
+            "features.function: encoder and model: segments go together, as in NEURAL."
+        )
     if ":" in name:
         return layers.make(
             UserFunction, _FEATURES, vector=model.takes_one_vector, **_options(layers)
@@ -211,7 +216,7 @@ def _system(name: str, streams: Sequence[Stream], layers: _Layers) -> System:
         or rule.needs_probabilities
         or (rule.adds_priors and not streams[0].model.gives_likelihoods)
     )
-    if rule.undecided and not streams[0].front_end.divisible:
+    if rule.undecided and streams[0].front_end.unit != PIECES:
         raise InputError("fuzziness: auto is chosen on frames, which it lacks. Give a number.")
     if needed and not layers.get("calibrated", True):
         raise InputError("its streams or its prior need calibrated scores. Remove calibrated.")

@@ -8,6 +8,7 @@ IVECTOR:
   model: ivector
   components: 64
   features: {function: htk, filters: 32, cepstra: 20, energy: c0, normalize: level, vad_db: 40}
+NEURAL: {model: segments, features: {function: encoder}}
 # Chosen on held-out enrolment data; docs/accuracy.md has the ablation.
 FUSED:
   features:

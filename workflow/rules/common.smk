@@ -8,10 +8,12 @@ A wildcard's value is a name in one of the study's tables:
     {run}        study.runs        fuzzy32-m1.02_htk26_enrolment-priors-m1.02_curve
     {fold}       all, or fold1, fold2 and so on
     {batch}      enroll-002, speakers-003 or test-001
-    {part}       all of the enrolment, or all but-pieces or but-files that are held out
+    {part}       all of the enrolment, or all but-pieces (or segments, or files) held out
     {view}       the whole of each test, its quiet frames, or pieces of 0.5s
 """
 
+import atexit
+import gc
 import json
 import sys
 from dataclasses import asdict
@@ -26,7 +28,7 @@ from voxmix.files import read_json, user_path
 from voxmix.pipeline import products
 from voxmix.pipeline.config import refuse_repeats, resolve
 from voxmix.pipeline.sources import source, stamps, user_source
-from voxmix.pipeline.study import SURVEY, Study
+from voxmix.pipeline.study import HUB_ENCODER, SURVEY, Study
 from voxmix.seeds import digest
 from voxmix.settings import AUTO, DEFAULT_FUZZINESS
 
@@ -39,6 +41,7 @@ def or_stop(function, *arguments):
         sys.exit(f"Error: {error}")
 
 
+atexit.register(gc.freeze)  # Collecting garbage on the way out takes half a second.
 or_stop(refuse_repeats, workflow.configfiles)
 DEMO = None if "corpus" in config else workflow.source_path("../../config/config.yaml")
 settings = or_stop(resolve, config, DEMO)
@@ -61,6 +64,7 @@ SYSTEMS = (
     "priors.py",
     "pipeline/scored.py",
 )
+FRONT_ENDS = ("front_ends", "features", "neural")
 SCORING = ("front_ends", "features", "speaker_models", "models", "corpus", "recognition/holdout.py")
 TABLES = ("evaluation", "reporting/columns.py", "reporting/tables.py")
 

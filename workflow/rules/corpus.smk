@@ -51,6 +51,21 @@ rule download:
         " --output {output:q} >{log:q}"
 
 
+rule encoder:
+    """Fetch and verify the pretrained speaker encoder, unless the study names a file."""
+    output:
+        HUB_ENCODER,
+    log:
+        "logs/downloads/encoder.log",
+    params:
+        stage=stage("encoder"),
+    localrule: True
+    conda:
+        environment
+    shell:
+        "{params.stage:q} --output {output:q} >{log:q}"
+
+
 checkpoint manifest:
     """List every utterance, in batches that stay as they are when a file is added."""
     input:
@@ -89,7 +104,7 @@ rule features:
         front_end=lambda wildcards: as_json(study.front_ends[wildcards.front_end].brief()),
         condition=condition_settings,
         contents=batch_contents,
-        code=source("features", "front_ends", "features", "corpus"),
+        code=source("features", *FRONT_ENDS, "corpus"),
         user_code=user_code,
     resources:
         mem_mb=feature_memory,

@@ -52,6 +52,7 @@ rule train:
         contents=lambda wildcards: contents(training_list(wildcards)),
         code=source("train", "speaker_models", "models", "recognition/holdout.py"),
         user_code=user_code,
+    priority: FIRST
     resources:
         mem_mb=memory(1),
         runtime=minutes(0.1),
@@ -83,6 +84,7 @@ rule score:
         contents=lambda wildcards: contents(test_list(wildcards)),
         code=source("score", *SCORING),
         user_code=user_code,
+    priority: largest_first
     resources:
         mem_mb=memory(4),
         runtime=scoring_minutes,
@@ -103,7 +105,7 @@ rule score_held_out:
         shared=shared_model,
         split=ancient(f"{WORK}/split.zip"),
     output:
-        f"{WORK}/scores/{{model}}/{{fold}}/held-out-{{unit,pieces|files}}.npz",
+        f"{WORK}/scores/{{model}}/{{fold}}/held-out-{{unit,pieces|segments|files}}.npz",
     log:
         f"{LOGS}/score_held_out/{{model}}/{{fold}}/{{unit}}.log",
     params:

@@ -25,7 +25,7 @@ $defs:
     additionalProperties: false
     default: {}
     properties:
-      function: {description: "htk, librosa, or your own as file.py:name or module:name (htk).", type: string}
+      function: {description: "htk, librosa, encoder, or your own as file.py:name or module:name (htk).", type: string}
       options: {<<: *options, description: Arguments for librosa or for your function.}
       sample_rate: {description: Audio is resampled to this (8000)., type: integer, minimum: 7000, maximum: 96000}
       window_ms: {description: Hamming window (32)., type: number, minimum: 5, maximum: 256}
@@ -53,7 +53,7 @@ $defs:
     <<: *training
     like: {description: A built-in system to start from., type: string}
     model:
-      description: gmm (the default), fuzzy, alpha, ubm, supervector, ivector, cosine, plda, or your own as file.py:Class or module:Class.
+      description: gmm (the default), fuzzy, alpha, ubm, supervector, ivector, cosine, plda, segments, or your own as file.py:Class or module:Class.
       type: string
     options: {<<: *options, description: Arguments for a model of your own.}
     embeddings: {description: "One vector an utterance, named by its id, in an .npz, .ark or .scp file.", type: string}
@@ -63,7 +63,7 @@ $defs:
     relevance: {description: "ubm, supervector: relevance factor (16).", type: number, exclusiveMinimum: 0}
     adapt: {description: "ubm: means, or weights and variances too (means).", type: string, enum: [means, all]}
     top_components: {description: "ubm: components scored a frame (5).", type: integer, minimum: 1}
-    shrinkage: {description: "whitened, plda: pull of the scatter to a sphere (1).", type: number, minimum: 0.01}
+    shrinkage: {description: "whitened, plda: pull of the scatter to a sphere (1, or 3 for segments).", type: number, minimum: 0.01}
     segment_frames: {description: "supervector, ivector: frames in a segment (150, 300).", type: integer, minimum: 10}
     rank: {description: "ivector: dimensions (200).", type: integer, minimum: 1, maximum: 1000}
     robust: {description: Score frames as floored posteriors (false)., type: boolean}
@@ -101,6 +101,7 @@ $defs:
     default: {}
     properties:
       seconds: {<<: *seconds, description: Keep only this much from the middle of each utterance.}
+      room: {description: A distant microphone in a reverberant and noisy room., type: boolean}
       noise: {description: Additive noise., type: string, enum: [white, babble]}
       snr_db: {<<: *snr_db, description: Signal-to-noise ratio (20).}
       telephone: {description: "300–3400 Hz, a response for each call, and µ-law.", type: boolean}
@@ -183,6 +184,7 @@ properties:
     uniqueItems: true
     default: [16, 32]
   systems: {<<: *systems, default: [ML, MAP, FUZZY-MAP]}
+  encoder: {description: "NEURAL's ONNX file (VOXMIX_ENCODER, or else CAM++ from the Hugging Face hub).", type: string}
   candidates:
     description: What auto chooses among. A tie goes to the earlier one.
     type: object
@@ -192,7 +194,7 @@ properties:
       alpha: {type: array, minItems: 1, items: {<<: *alpha, type: number}, default: [-4, -2, -8, -1, 0]}
       fuzziness: {type: array, minItems: 1, items: {<<: *fuzziness, type: number}, default: [1.02, 1.01, 1.005, 1.03, 1.05]}
   condition:
-    description: clean, telephone, telephone-test, white, babble, or a name from conditions.
+    description: clean, telephone, telephone-test, room-test, white, babble, or a name from conditions.
     type: string
     default: clean
   conditions:

@@ -6,6 +6,7 @@ from voxmix.errors import InputError
 
 SHORTEST_MS = 32
 _CLICK_SAMPLES = 32
+_PAUSE_HOPS = 30  # So pauses of up to 0.6 s stay whole.
 SILENCE = 1.5 / 32768  # A swing of one step in 16 bits is dither, not sound.
 
 
@@ -32,6 +33,17 @@ def active_frames(
         speech = np.flatnonzero(energy >= np.sqrt(background * energy.max()))
         kept &= _is_near(speech, len(energy), reach)
     return kept
+
+
+def without_pauses(samples: np.ndarray, sample_rate: int) -> np.ndarray:
+    """The samples less their offset, any digital silence, and what is far from all speech."""
+    hop = sample_rate // 100
+    blocks = samples[: len(samples) // hop * hop].reshape(-1, hop)
+    sound = blocks[np.ptp(blocks, axis=1) > 2 * SILENCE]
+    if not len(sound):
+        return samples - samples.mean()
+    sound -= sound.mean()
+    return sound[active_frames(sound.ravel(), hop, hop, None, _PAUSE_HOPS)].ravel()
 
 
 def _is_near(places: np.ndarray, length: int, reach: int) -> np.ndarray:

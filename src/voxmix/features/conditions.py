@@ -1,15 +1,19 @@
-"""Simulated recording conditions: short tests, additive noise and a telephone line."""
+"""Simulated recording conditions: short tests, a room, additive noise and a telephone line."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import soxr
 
 TELEPHONE_BAND_HZ = (300, 3400)
 TELEPHONE_RIPPLE_DB = 2.0  # Standard deviation of each of the cosines that shape a call.
 TELEPHONE_GAIN_DB = 3.0
+ROOM_DECAY_SECONDS = (0.3, 0.7)  # Each room is drawn evenly from these three ranges.
+ROOM_DIRECT_DB = (-3, 6)  # The direct sound over its echoes.
+ROOM_SNR_DB = (10, 20)
 BABBLE_VOICES = 4
-_TAPS = 256
+_TAPS, _LINE_RATE = 256, 8000
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Degradation:
     """What happens to one side (enrolment or test) of a study, in the order of these fields."""
 
     seconds: float | None = None
+    room: bool = False
     noise: str | None = None  # "white" or "babble".
     snr_db: float = 20
     telephone: bool = False
@@ -27,6 +32,8 @@ class Degradation:
         parts = []
         if self.seconds:
             parts.append(f"{self.seconds}s")
+        if self.room:
+            parts.append("room")
         if self.noise:
             parts.append(f"{self.noise}{self.snr_db}dB")
         if self.telephone:
@@ -41,9 +48,11 @@ class Degradation:
         voices: Sequence[np.ndarray] = (),
     ) -> np.ndarray:
         """The degraded samples. Babble is mixed from `voices`."""
-        noise_rng, line_rng = rng.spawn(2)  # A call is the same with and without noise.
+        noise_rng, line_rng, room_rng = rng.spawn(3)  # A call is the same with and without noise.
         if self.seconds:
             samples = middle(samples, round(self.seconds * sample_rate))
+        if self.room:
+            samples = room(samples, sample_rate, room_rng)
         if self.noise == "white":
             noise = noise_rng.standard_normal(len(samples), np.float32)
             samples = add_noise(samples, noise, self.snr_db)
@@ -76,17 +85,33 @@ def babble(voices: Sequence[np.ndarray], length: int, rng: np.random.Generator) 
     return mixed
 
 
+def room(samples: np.ndarray, sample_rate: int, rng: np.random.Generator) -> np.ndarray:
+    """A distant microphone: the direct sound, a decaying tail of echoes, and pink noise."""
+    taps = round(rng.uniform(*ROOM_DECAY_SECONDS) * sample_rate)
+    impulse = rng.standard_normal(taps) * 1000 ** -np.linspace(0, 1, taps)  # It falls by 60 dB.
+    impulse *= 10 ** (-rng.uniform(*ROOM_DIRECT_DB) / 20) / np.linalg.norm(impulse)
+    impulse[0] = 1
+    size = 1 << (len(samples) + taps).bit_length()
+    heard = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(impulse.astype(np.float32), size))
+    hertz = np.fft.rfftfreq(size, 1 / sample_rate).astype(np.float32)
+    pink = np.fft.irfft(np.fft.rfft(rng.standard_normal(size, np.float32)) / np.sqrt(hertz + 50))
+    noisy = add_noise(heard[: len(samples)], pink[: len(samples)], rng.uniform(*ROOM_SNR_DB))
+    return noisy * np.float32(_level(samples) / _level(noisy))
+
+
 def telephone(samples: np.ndarray, sample_rate: int, rng: np.random.Generator) -> np.ndarray:
     """One call: the band, a smooth random response and gain, then G.711 µ-law."""
-    taps = _TAPS * max(round(sample_rate / 8000), 1)
-    hertz = np.fft.rfftfreq(taps, 1 / sample_rate)
+    if sample_rate > _LINE_RATE:  # A line carries nothing above 4 kHz, not even its own noise.
+        call = telephone(soxr.resample(samples, sample_rate, _LINE_RATE), _LINE_RATE, rng)
+        return np.resize(soxr.resample(call, _LINE_RATE, sample_rate), len(samples))
+    hertz = np.fft.rfftfreq(_TAPS, 1 / sample_rate)
     low, high = TELEPHONE_BAND_HZ
     ripples = np.cos(np.pi * np.outer((hertz - low) / (high - low), [1, 2, 3]))
     decibels = ripples @ rng.normal(0, TELEPHONE_RIPPLE_DB, 3) + rng.normal(0, TELEPHONE_GAIN_DB)
     response = 10 ** (decibels / 20) * ((low <= hertz) & (hertz <= high))
-    impulse = np.fft.fftshift(np.fft.irfft(response)) * np.hanning(taps + 1)[:-1]
+    impulse = np.fft.fftshift(np.fft.irfft(response)) * np.hanning(_TAPS + 1)[:-1]
     filtered = np.convolve(samples, impulse.astype(np.float32))
-    return mu_law(filtered[taps // 2 :][: len(samples)])
+    return mu_law(filtered[_TAPS // 2 :][: len(samples)])
 
 
 def mu_law(samples: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ _MOST_FRAMES, _HALF_SAMPLES, _LAGS = 3000, 8192, 240
 _LOUD = 0.55  # Within 24 dB of the peak.
 # The strongest second takes reach 2.3 in their frames and 9 in their waveforms: docs/methods.md.
 _DOUBTFUL, _CLEAR, _SAME_WAVEFORM = 1.0, 4.5, 15
-_PATIENCE, _PATIENCE_A_RECORDING, _WAVEFORM_COST = 500, 0.1, 5
+_PATIENCE, _PATIENCE_A_RECORDING, _WAVEFORM_COST = 300, 0.1, 5
 
 
 class Sound(NamedTuple, Generic[Item]):
@@ -45,7 +45,7 @@ def find_copies(recordings: Sequence[Item], sound: Sound[Item]) -> Iterator[tupl
     speakers = np.unique(list(map(sound.speaker, recordings)), return_inverse=True)[1]
     pairs = suspects(((at, sound.frames(recordings[at])) for at in first.values()), speakers)
     # Suspects come likeliest first, so the search ends after so many have proved innocent.
-    patience, found = _PATIENCE + _PATIENCE_A_RECORDING * len(first), set()
+    patience, found = max(_PATIENCE, _PATIENCE_A_RECORDING * len(first)), set()
     for one, other, delay in map(np.ndarray.tolist, pairs):
         if patience < 0:
             return

@@ -2,10 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
+
+# The least part of a recording that a front end can describe, from the finest to the coarsest.
+PIECES, SEGMENTS, FILES = UNITS = ("pieces", "segments", "files")
+SEGMENT_SECONDS = 2.5
+VERSIONS = 3  # Of an encoder's segment: as it is, on a telephone, and in a room.
 
 
 class Speech(NamedTuple):
@@ -16,6 +22,13 @@ class Speech(NamedTuple):
     session: str = ""
     name: str = ""  # The utterance's id, where it has one.
     original: str = ""  # The same for all copies of one recording, where that is known.
+
+    def pieces(self, seconds: float) -> list["Speech"]:
+        """Equal parts of at least `seconds`, which cover the same time for every front end."""
+        count = max(int(self.seconds / seconds), 1)
+        edges = np.arange(count + 1) * len(self.frames) // count
+        parts = (self.frames[start : max(end, start + 1)] for start, end in pairwise(edges))
+        return [self._replace(frames=part, seconds=self.seconds / count) for part in parts]
 
     def fingerprint(self) -> str:
         """The same for equal frames, also after a model file has rounded them."""

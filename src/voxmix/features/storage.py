@@ -38,7 +38,7 @@ def write_features(
 
         def store(name: str, array: np.ndarray) -> None:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array)
+                np.save(member, np.asarray(array, order="C"))
 
         chunk, start, waiting = 0, 0, []
         for record, frames in utterances:
@@ -85,7 +85,11 @@ class FeatureFiles:
         return self._index(batch)[1] or np.inf
 
     def _read_array(self, batch: str, name: str) -> np.ndarray:
-        return np.load(io.BytesIO(self._archive(batch).read(f"{name}.npy")))
+        """As `np.load` would give it, but read-only and without a second copy."""
+        content = self._archive(batch).read(f"{name}.npy")
+        np.lib.format.read_magic(header := io.BytesIO(content))
+        shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+        return np.frombuffer(content, dtype, offset=header.tell()).reshape(shape)
 
     def _read_index(self, batch: str) -> tuple[dict[str, Record], float | None]:
         index = json.loads(self._read_array(batch, "index").item())

@@ -1,12 +1,13 @@
 """Front ends: from an utterance to frames, or to one vector. `base.py` is their interface."""
 
 from voxmix.front_ends.base import FrontEnd
+from voxmix.front_ends.encoder import Encoder
 from voxmix.front_ends.function import UserFunction
 from voxmix.front_ends.htk import Htk
 from voxmix.front_ends.imported import Embeddings, NoFeatures
 from voxmix.front_ends.librosa_mfcc import Librosa
 
 FRONT_ENDS: dict[str, type[FrontEnd]] = {
-    each.kind: each for each in (Htk, Librosa, UserFunction, Embeddings, NoFeatures)
+    each.kind: each for each in (Htk, Librosa, Encoder, UserFunction, Embeddings, NoFeatures)
 }
-__all__ = ["FRONT_ENDS", "Embeddings", "FrontEnd", "Htk", "NoFeatures", "UserFunction"]
+__all__ = ["FRONT_ENDS", "Embeddings", "Encoder", "FrontEnd", "Htk", "NoFeatures", "UserFunction"]

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
 
 from voxmix.errors import InputError
-from voxmix.features.speech import Speech
+from voxmix.features.speech import FILES, PIECES, Speech
 from voxmix.settings import Kind
 
 # From an utterance's id, and a function that gives its samples at a rate, to (frames, values).
@@ -23,10 +22,18 @@ class FrontEnd(Kind):
         """Load what is needed, once for any number of utterances."""
         raise NotImplementedError
 
+    def for_enrolment(self) -> "FrontEnd":
+        """The front end for speech that is learnt from. Its frames serve as a test's too."""
+        return self
+
+    def pinned(self, encoder: str | None = None) -> "FrontEnd":
+        """The front end for a model file, which names exactly any encoder that it needs."""
+        return self
+
     @property
-    def divisible(self) -> bool:
-        """Whether some of the frames describe a shorter utterance."""
-        return False
+    def unit(self) -> str:
+        """The least part of a recording that some of the frames describe: one of `UNITS`."""
+        return FILES
 
     @property
     def values(self) -> int | None:
@@ -43,8 +50,8 @@ class FrontEnd(Kind):
         return None
 
     def pieces(self, speech: Speech, seconds: float) -> list[Speech]:
-        """Equal parts of at least `seconds`, which cover the same time for every front end."""
-        raise NotImplementedError
+        """Parts of the speech, each as if it had been recorded alone."""
+        return speech.pieces(seconds)
 
     def quietest_fifth(self, speech: Speech) -> Speech:
         """The frames that hold the room more than the voice."""
@@ -75,8 +82,8 @@ class AudioFrontEnd(FrontEnd):
         return lambda name, samples: self.normalized(self.frames(samples(self.sample_rate), name))
 
     @property
-    def divisible(self) -> bool:
-        return True
+    def unit(self) -> str:
+        return PIECES
 
     def normalized(self, frames: np.ndarray) -> np.ndarray:
         """Take away these frames' level, their mean, or their mean and variance."""
@@ -91,12 +98,8 @@ class AudioFrontEnd(FrontEnd):
         return np.ascontiguousarray(frames)
 
     def pieces(self, speech: Speech, seconds: float) -> list[Speech]:
-        count = max(int(speech.seconds / seconds), 1)
-        edges = np.arange(count + 1) * len(speech.frames) // count
-        parts = (speech.frames[start : max(end, start + 1)] for start, end in pairwise(edges))
         return [
-            speech._replace(frames=self.normalized(part), seconds=speech.seconds / count)
-            for part in parts
+            each._replace(frames=self.normalized(each.frames)) for each in speech.pieces(seconds)
         ]
 
     def _rate_and_normalisation(self) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from voxmix import usercode
 from voxmix.errors import InputError
+from voxmix.features.speech import FILES, PIECES
 from voxmix.front_ends.base import AudioFrontEnd, Extractor
 from voxmix.settings import slug, with_options
 
@@ -31,8 +32,8 @@ class UserFunction(AudioFrontEnd):
         return [self.function]
 
     @property
-    def divisible(self) -> bool:
-        return not self.vector
+    def unit(self) -> str:
+        return FILES if self.vector else PIECES
 
     def readable_name(self) -> tuple[str, set[str]]:
         return slug(self.function.rpartition(":")[2]), set()

@@ -39,7 +39,7 @@ def _schema() -> Config:
             {
                 name: kind
                 for name, kind in FRONT_ENDS.items()
-                if name not in ("function", "embeddings")
+                if name not in ("function", "embeddings", "encoder")
             },
             [schema["$defs"]["features"]["properties"]],
         ),

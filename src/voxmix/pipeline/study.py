@@ -11,7 +11,10 @@ from voxmix.corpus.origin import Origin
 from voxmix.errors import InputError
 from voxmix.evaluation.verification import TARGET_PRIOR
 from voxmix.features.conditions import Degradation
+from voxmix.features.speech import PIECES
+from voxmix.files import user_path
 from voxmix.front_ends import FrontEnd, Htk
+from voxmix.neural.location import named_encoder
 from voxmix.pipeline.config import Config
 from voxmix.pipeline.runs import CLEAN, Run, Training
 from voxmix.seeds import digest
@@ -23,10 +26,12 @@ CONDITIONS: dict[str, dict[str, dict[str, Any]]] = {
     "clean": {},
     "telephone": {"enroll": _CALL, "test": _CALL},
     "telephone-test": {"test": _CALL},
+    "room-test": {"test": {"room": True}},
     "white": {"test": {"noise": "white"}},
     "babble": {"test": {"noise": "babble"}},
 }
 TEST_SHARE = 0.4
+HUB_ENCODER = "resources/campplus.onnx"
 SURVEY = Htk()  # The features from which every corpus is checked.
 _FOR_EVERY_SYSTEM = (
     "features",
@@ -60,6 +65,11 @@ class Study:
         self._shared = systems.Layer(
             {key: config[key] for key in _FOR_EVERY_SYSTEM if key in config}
         )
+        self._shared.settings["features.encoder"] = user_path(
+            named_encoder(config.get("encoder")) or HUB_ENCODER
+        )
+        if "encoder" not in config:
+            self._shared.used.add("features.encoder")
         self.main = {
             (run.system.name, mixtures): replace(run, main=True)
             for mixtures in config["mixtures"]
@@ -134,12 +144,15 @@ class Study:
             *choices,
             *(each for one in choices for each in self.candidates(one)),
         ]
+        front_ends = [
+            one for each in trainings for one in (each.front_end, each.front_end.for_enrolment())
+        ]
         self.runs |= {each.name: each for each in related}
         self.models |= {each.name: each for each in trainings}
-        self.front_ends |= {each.front_end.label: each.front_end for each in trainings}
+        self.front_ends |= {each.label: each for each in front_ends}
         self.conditions |= {each.label: each for each in (run.enroll, run.test)}
         names = [each.name for each in related] + [each.name for each in trainings]
-        for name in names + [each.front_end.label for each in trainings]:
+        for name in names + [each.label for each in front_ends]:
             if run.system.name not in self.users[name]:
                 self.users[name].append(run.system.name)
 
@@ -276,7 +289,7 @@ class Study:
             return {}
         view = f"{self.config['traffic']['seconds']}s"
         for run in self.main.values():
-            if not run.system.divisible:
+            if run.system.unit != PIECES:
                 raise InputError(
                     f"traffic cuts the tests into pieces, which {run.system.name} cannot score. "
                     "Remove one of them."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxmix.features.speech import Speech, joined
+from voxmix.features.speech import FILES, Speech, joined
 from voxmix.files import Arrays
 from voxmix.recognition.cohort import NOBODY, Closest
 from voxmix.recognition.system import Stream
@@ -105,7 +105,7 @@ class Verifier:
     def _cohort_speech(self) -> list[Speech]:
         speech = []
         for name, own in self.cohort.items():
-            if self.stream.front_end.divisible:
+            if self.stream.front_end.unit != FILES:
                 ends = np.cumsum([each.seconds for each in own])
                 own = own[: int(ends.searchsorted(_COHORT_SECONDS)) + 1]
             speech.append(Speech(joined(own), _COHORT_SECONDS, name=f"the speaker {name!r}"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxmix.errors import InputError
-from voxmix.features.speech import Selection, Speech
+from voxmix.features.speech import PIECES, Selection, Speech
 from voxmix.recognition.claims import Claims, Verifier, cohort_size
 from voxmix.recognition.holdout import as_trials, hold_out
 from voxmix.recognition.likelihood_ratios import TOO_LITTLE, RatioModel, fit_ratios
@@ -30,9 +30,9 @@ class Pool(NamedTuple):
 def lengths_that_count(
     system: System, model_seconds: np.ndarray, test_seconds: np.ndarray
 ) -> np.ndarray:
-    """Imported vectors keep the order of their scores, as in the tools that made them."""
+    """Vectors keep the order of their scores, as in the tools that made them."""
     both = np.column_stack([model_seconds, test_seconds])
-    return both if system.divisible else both[:, :0]
+    return both if system.unit == PIECES else both[:, :0]
 
 
 class _Model(NamedTuple):
@@ -75,7 +75,7 @@ class Development:
                 (name, speech)
                 for name in tried
                 for speech in as_trials(
-                    self._held(pool, name), len(tried), stream.front_end, self.system.divisible
+                    self._held(pool, name), len(tried), stream.front_end, self.system.unit
                 )
             ]
             if not held or not models:
@@ -126,14 +126,14 @@ class Development:
         return verifier.normalized(raw.ravel(), claims, rows, tests, raw if is_cohort else None)
 
     def _kept(self, pool: Pool, speaker: str) -> list[Speech]:
-        return hold_out(pool.enrolment[speaker], self.system.divisible).kept
+        return hold_out(pool.enrolment[speaker], self.system.unit).kept
 
     def _held(self, pool: Pool, speaker: str) -> list[Speech]:
         """What `_kept` leaves, under the test's condition wherever that keeps the two apart."""
         own, tests = pool.enrolment[speaker], pool.tests[speaker]
         if [each.seconds for each in own] == [each.seconds for each in tests]:
-            return hold_out(tests, self.system.divisible).held
-        kept, held = hold_out(own, self.system.divisible)  # The condition cuts recordings short.
+            return hold_out(tests, self.system.unit).held
+        kept, held = hold_out(own, self.system.unit)  # The condition cuts recordings short.
         whole = {each.name for each in held} - {each.name for each in kept}
         return [each for each in tests if each.name in whole] or held
 

@@ -1,9 +1,10 @@
 """A system: streams of scores, and the rule that decides on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from voxmix.errors import InputError
+from voxmix.features.speech import UNITS
 from voxmix.front_ends import FRONT_ENDS, FrontEnd
 from voxmix.recognition.rules import RULES, Rule
 from voxmix.settings import Kind, from_dict
@@ -47,9 +48,9 @@ class System:
         return len(self.streams) == 1 and self.streams[0].model.gives_likelihoods
 
     @property
-    def divisible(self) -> bool:
-        """Whether every stream can score a part of an utterance."""
-        return all(stream.front_end.divisible for stream in self.streams)
+    def unit(self) -> str:
+        """The least part of an utterance that every stream can score."""
+        return max((stream.front_end.unit for stream in self.streams), key=UNITS.index)
 
     @property
     def scores_any_speech(self) -> bool:
@@ -61,6 +62,10 @@ class System:
             *(part for each in self.streams for part in (each.front_end, each.model)),
             self.rule,
         ]
+
+    def pinned(self, encoder: str | None = None) -> "System":
+        streams = (replace(each, front_end=each.front_end.pinned(encoder)) for each in self.streams)
+        return replace(self, streams=tuple(streams))
 
     def to_dict(self, brief: bool = False) -> dict[str, Any]:
         settings = Kind.brief if brief else Kind.to_dict

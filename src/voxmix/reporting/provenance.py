@@ -19,6 +19,7 @@ _PACKAGES = (
     "matplotlib",
     "pandas",
     "librosa",
+    "onnxruntime",
 )
 
 

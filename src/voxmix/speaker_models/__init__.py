@@ -1,6 +1,15 @@
 """Speaker models: from speakers' features to scores. `base.py` is their interface."""
 
-from voxmix.speaker_models import estimator, imported, ivector, mixtures, supervector, ubm, vectors
+from voxmix.speaker_models import (
+    estimator,
+    imported,
+    ivector,
+    mixtures,
+    segments,
+    supervector,
+    ubm,
+    vectors,
+)
 from voxmix.speaker_models.base import SpeakerModel
 
 MODELS: dict[str, type[SpeakerModel]] = {
@@ -14,6 +23,7 @@ MODELS: dict[str, type[SpeakerModel]] = {
         ivector.IVector,
         vectors.Cosine,
         vectors.Plda,
+        segments.Segments,
         estimator.UserEstimator,
         imported.ImportedScores,
     )

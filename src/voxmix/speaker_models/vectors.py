@@ -24,7 +24,7 @@ class VectorModel(SpeakerModel):
     shrinkage: float = 1
 
     def __post_init__(self) -> None:
-        if self.backend == "cosine" and self.shrinkage != 1:
+        if self.backend == "cosine" and self.shrinkage != type(self).shrinkage:
             raise InputError("shrinkage has no effect on a plain cosine. Set backend: whitened.")
 
     def learn_embedder(self, speakers: Speakers) -> Arrays:
@@ -41,6 +41,10 @@ class VectorModel(SpeakerModel):
     def test_parts(self, frames: np.ndarray) -> list[np.ndarray]:
         """The stretches of a test whose scores are averaged."""
         return [frames]
+
+    def whole(self, frames: np.ndarray) -> np.ndarray:
+        """The frames that give a recording's one vector."""
+        return frames
 
     @property
     def comparison(self) -> CosineBackend:
@@ -88,7 +92,7 @@ class VectorModel(SpeakerModel):
         )
 
     def vectors(self, shared: Arrays, utterances: Sequence[Speech]) -> np.ndarray:
-        embedded = self._embedded(shared, ([each.frames] for each in utterances))
+        embedded = self._embedded(shared, ([self.whole(each.frames)] for each in utterances))
         return np.concatenate([vectors for vectors, _ in embedded])
 
     def parts_of(self, recordings: Sequence[Speech]) -> list[np.ndarray]:

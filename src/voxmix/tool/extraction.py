@@ -96,7 +96,7 @@ def read_speakers(
         f"Speaker {name!r} has no audio." for name in expected - {name for name, _, _ in listed}
     ]
     problems += name_problems(expected)
-    extractors = [stream.front_end.extractor() for stream in system.streams]
+    extractors = [stream.front_end.for_enrolment().extractor() for stream in system.streams]
     extractors.append(Htk().extractor())  # For recognising copies.
     work = [
         partial(extract_features, audio, extractors, channel, session)

@@ -38,7 +38,8 @@ class Trained:
 def check_storable(system: System) -> None:
     """Opening a model file must never run anyone's code, or read another file."""
     for part in system.parts:
-        if outside := part.user_code + part.user_files:
+        if not part.is_storable:
+            outside = part.user_code + part.user_files
             raise InputError(
                 f"{system.name} uses {outside[0]}, and a model file holds only built-in parts. "
                 "Choose another system."

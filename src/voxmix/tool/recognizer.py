@@ -1,7 +1,8 @@
 """Who is this? The library's interface to enrolment, identification and verification."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -11,6 +12,7 @@ import numpy as np
 from voxmix import systems
 from voxmix.corpus.tables import tidy_name
 from voxmix.errors import InputError
+from voxmix.neural.location import named_encoder
 from voxmix.recognition.calibration import Scores
 from voxmix.recognition.decision import Evidence
 from voxmix.recognition.rules import Rule, known_priors
@@ -28,7 +30,6 @@ from voxmix.tool.modelfile import (
     Enrolment,
     FilePath,
     Trained,
-    check_storable,
     read_enrolment,
     read_model,
     write_model,
@@ -73,18 +74,26 @@ class Recognizer:
         mixtures: int = 32,
         false_accept: float = FALSE_ACCEPT,
         channel: int | None = None,
+        encoder: FilePath | None = None,
         progress: bool = False,
     ) -> Self:
         """Train a system on a folder with one subfolder a speaker, or on names and their audio."""
         built = systems.build(system, systems.Layer({"components": mixtures}))
-        check_storable(built)
         check_rate(false_accept)
+        pinned = built.pinned(named_encoder(encoder))
+        if encoder and pinned == built:
+            raise InputError(f"An encoder has no effect on {built.name}. Use the system NEURAL.")
+        built = pinned
         enrolment = read_speakers(recordings, built, channel, progress)
         return cls(train_system(built, enrolment, false_accept, progress), enrolment)
 
     @classmethod
-    def load(cls, path: FilePath) -> Self:
-        return cls(read_model(path), Path(path).absolute())
+    def load(cls, path: FilePath, *, encoder: FilePath | None = None) -> Self:
+        """`encoder` says where the model's encoder is now, if it has moved."""
+        trained = read_model(path)
+        if encoder:
+            trained = replace(trained, system=trained.system.pinned(os.fspath(encoder)))
+        return cls(trained, Path(path).absolute())
 
     def save(self, path: FilePath, *, compact: bool = False) -> None:
         """Write the model file. A compact one omits the features that `add` and `remove` need."""

@@ -10,11 +10,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from voxmix.errors import InputError
 from voxmix.features.speech import Speech
 from voxmix.recognition.calibration import Scores
 from voxmix.recognition.decision import Confidence
 from voxmix.recognition.enrolment_priors import PriorEstimator
-from voxmix.recognition.holdout import held_out_trials, hold_out
+from voxmix.recognition.holdout import NOTHING_HELD, held_out_trials, hold_out
 from voxmix.recognition.system import Stream, System
 from voxmix.speaker_models.base import Speakers, fit
 from voxmix.tool.modelfile import Enrolment, Trained
@@ -47,7 +48,7 @@ def train_system(
     work: list[Callable[[], Any]] = [
         partial(fit, stream.model, speakers) for stream, speakers in by_stream
     ]
-    work += [partial(_score_held_out, *each, system.divisible) for each in by_stream]
+    work += [partial(_score_held_out, *each, system.unit) for each in by_stream]
     with threadpool_limits(1):  # As in the workflow, whose rounding then is the same.
         results = list(in_parallel(work, "Training", progress))
         arrays, held = results[: len(by_stream)], results[len(by_stream) :]
@@ -68,14 +69,15 @@ def _frame_counts(speakers: Speakers) -> dict[str, int]:
 
 
 def _score_held_out(
-    stream: Stream, speakers: Speakers, divisible: bool
+    stream: Stream, speakers: Speakers, unit: str
 ) -> tuple[np.ndarray, list[Speech], np.ndarray]:
     """Scores of held-out trials under models that never saw them; the trials; their speakers."""
-    kept = {name: hold_out(own, divisible).kept for name, own in speakers.items()}
+    kept = {name: hold_out(own, unit).kept for name, own in speakers.items()}
     trials = [
-        held_out_trials(own, len(speakers), stream.front_end, divisible)
-        for own in speakers.values()
+        held_out_trials(own, len(speakers), stream.front_end, unit) for own in speakers.values()
     ]
     speech = [each for own in trials for each in own]
+    if not speech:
+        raise InputError(NOTHING_HELD)
     scores = stream.model.scorer(fit(stream.model, kept))(speech)
     return scores, speech, np.repeat(np.arange(len(trials)), [len(own) for own in trials])

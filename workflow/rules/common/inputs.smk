@@ -50,11 +50,11 @@ def folds():
     )
 
 
-def features(training, condition, *starts):
+def features(front_end, condition, *starts):
     needed = {
         batch for start in starts for each in lists(start).values() for batch in each["batches"]
     }
-    folder = f"{WORK}/features/{training.front_end.label}/{condition.label}"
+    folder = f"{WORK}/features/{front_end.label}/{condition.label}"
     return [f"{folder}/{batch}.npz" for batch in sorted(needed)]
 
 
@@ -84,14 +84,16 @@ def test_list(wildcards):
 def enrolment_features(which):
     def find(wildcards):
         training = the_training(wildcards)
-        return features(training, training.enroll, which(wildcards))
+        return features(training.front_end.for_enrolment(), training.enroll, which(wildcards))
 
     return find
 
 
 def test_features(wildcards):
     return features(
-        the_training(wildcards), study.conditions[wildcards.condition], test_list(wildcards)
+        the_training(wildcards).front_end,
+        study.conditions[wildcards.condition],
+        test_list(wildcards),
     )
 
 
@@ -138,13 +140,13 @@ def rule_choice(wildcards):
     return choice_file(study.runs[wildcards.run].rule_choice, wildcards.fold)
 
 
-def held_out_file(training, fold, divisible):
-    return f"{WORK}/scores/{training.name}/{fold}/held-out-{'pieces' if divisible else 'files'}.npz"
+def held_out_file(training, fold, unit):
+    return f"{WORK}/scores/{training.name}/{fold}/held-out-{unit}.npz"
 
 
 def candidate_scores(wildcards):
     candidates = study.candidates(study.models[wildcards.model])
-    return [held_out_file(each, wildcards.fold, each.front_end.divisible) for each in candidates]
+    return [held_out_file(each, wildcards.fold, each.front_end.unit) for each in candidates]
 
 
 def candidate_values(wildcards):
@@ -154,7 +156,7 @@ def candidate_values(wildcards):
 
 def held_out_scores(wildcards):
     run = study.runs[wildcards.run]
-    return [held_out_file(each, wildcards.fold, run.system.divisible) for each in run.trainings]
+    return [held_out_file(each, wildcards.fold, run.system.unit) for each in run.trainings]
 
 
 def test_scores(wildcards):
@@ -196,8 +198,8 @@ def stream_files(run, fold, with_features=False):
             everything = (f"{fold}/enroll", f"{fold}/test", "background")
             listed = everything if "trials" in settings else (f"{fold}/enroll", "background")
             files |= {
-                "enrolment": features(each, run.enroll, *listed),
-                "tests": features(each, run.test, *everything),
+                "enrolment": features(each.front_end.for_enrolment(), run.enroll, *listed),
+                "tests": features(each.front_end, run.test, *everything),
             }
         streams.append(files)
     return streams

@@ -56,7 +56,11 @@ def protocol():
             for key in ("test_share", "enroll_utterances", "test_utterances", "skip_bad_files")
         }
         | {"needs_audio": study.needs_audio}
-        | {"imports_vectors": any(each.user_files for each in study.front_ends.values())}
+        | {
+            "imports_vectors": any(
+                each.user_files and not each.reads_audio for each in study.front_ends.values()
+            )
+        }
         | {key: settings.get(key) for key in ("seed", "folds", "strangers", "breakdown")}
         | {"channels": [origin.settings["channel"] for origin in ORIGINS]}
         | {"batch_speakers": settings["batch"]["speakers"]}

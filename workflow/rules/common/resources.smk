@@ -23,3 +23,11 @@ def scoring_minutes(wildcards, input, attempt):
     """Every frame meets every model."""
     models_mb = sum(Path(path).stat().st_size for path in input.models if Path(path).exists()) / 1e6
     return attempt * int(10 + input.size_mb * (0.01 + models_mb / 200))
+
+
+FIRST = 10_000
+
+
+def largest_first(wildcards):
+    """Or the longest job may come last, and leave the other cores idle."""
+    return (study.models[wildcards.model].model.size or 1) if wildcards.view == "whole" else 0

@@ -33,6 +33,6 @@ def run(
     elif known:
         priors = known_priors(read_priors(Path(known)), speakers).tolist()
     confidence = Confidence.from_dict(read_json(calibration))
-    settings = replace(settings, rule=rule)
+    settings = replace(settings, rule=rule).pinned()
     write_model(output, Trained(settings, speakers, arrays, confidence, priors, false_accept), None)
     print(f"Saved {settings.name} with {len(speakers)} speakers.")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxmix.corpus.vectors import kaldi_key, write_kaldi
+from voxmix.features.speech import PIECES
 from voxmix.files import write_text
 from voxmix.pipeline.scored import read_streams
 from voxmix.pipeline.store import Features, StoredSpeech, read_entries
@@ -30,7 +31,7 @@ def run(
     ):
         speech = [StoredSpeech(sides[side], Features(files[side])) for side in sides]
         suffix = str(number) if len(streams) > 1 else ""
-        if stream.front_end.divisible:
+        if stream.front_end.unit == PIECES:
             write_kaldi(
                 Path(output, f"feats{suffix}"),
                 ((each.name, each.frames) for each in chain(*speech)),

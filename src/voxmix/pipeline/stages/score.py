@@ -16,7 +16,7 @@ from voxmix.pipeline.store import (
     read_models,
     score_arrays,
 )
-from voxmix.recognition.holdout import held_out_trials
+from voxmix.recognition.holdout import NOTHING_HELD, held_out_trials
 from voxmix.settings import from_dict
 from voxmix.speaker_models import MODELS
 
@@ -43,10 +43,7 @@ def run(
         for some in _in_groups(_trials(stored, view, from_dict(FRONT_ENDS, front_end)))
     ]
     if not parts:
-        raise InputError(
-            "Calibration needs speech to hold out, but every speaker enrols with one recording. "
-            "Give some a second."
-        )
+        raise InputError(NOTHING_HELD)
     scored = join(parts) | {"speakers": np.array(speakers)}
     write_arrays(output, scored)
     print(f"Scored {len(scored['scores'])} trials against {len(speakers)} speakers.")
@@ -59,7 +56,7 @@ def _trials(stored: StoredSpeakers, view: str, front_end: FrontEnd) -> Iterator[
         elif view == "quiet":
             viewed = [front_end.quietest_fifth(speech) for speech in own]
         elif view.startswith("held-out"):
-            viewed = held_out_trials(own, len(stored), front_end, view.endswith("pieces"))
+            viewed = held_out_trials(own, len(stored), front_end, view.removeprefix("held-out-"))
         else:
             seconds = float(view.removesuffix("s"))
             viewed = [piece for speech in own for piece in front_end.pieces(speech, seconds)]

@@ -30,8 +30,10 @@ def run(
 
 
 def stored_speakers(split: str, speakers: str, part: str, features: list[str]) -> StoredSpeakers:
-    """The part is "all" of their speech, or all "but-pieces" or "but-files" that are held out."""
+    """The part is "all" of their speech, or all "but-" the units that are held out."""
     entries, stored = read_entries(split, speakers), Features(features)
     if part == "all":
         return StoredSpeakers(entries, stored)
-    return StoredSpeakers(entries, stored, lambda own: hold_out(own, part.endswith("pieces")).kept)
+    return StoredSpeakers(
+        entries, stored, lambda own: hold_out(own, part.removeprefix("but-")).kept
+    )

@@ -1,0 +1,1 @@
+"""A pretrained speaker encoder: finding it, and running it."""

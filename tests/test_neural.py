@@ -1,0 +1,243 @@
+"""The pretrained encoder's code, on a tiny generated network and a local server."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import onnx
+import pandas as pd
+import pytest
+import soundfile
+from onnx import helper, numpy_helper
+from studies import run
+from test_tool import voxmix as command
+
+import voxmix
+from voxmix import InputError, Recognizer
+from voxmix.features.conditions import room, telephone
+from voxmix.front_ends import Encoder
+from voxmix.neural.location import CAMPPLUS
+from voxmix.neural.network import Network, network
+
+
+def write_network(path, seed=0, **metadata):
+    """Each band's mean level, less that of all bands, through a random matrix."""
+    matrix = np.random.default_rng(seed).normal(size=(80, 24))
+    nodes = [
+        helper.make_node("ReduceMean", ["x"], ["mean"], axes=[1], keepdims=0),
+        helper.make_node("MatMul", ["mean", "matrix"], ["embedding"]),
+    ]
+    graph = helper.make_graph(
+        nodes,
+        "tiny",
+        [helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, ["N", "T", 80])],
+        [helper.make_tensor_value_info("embedding", onnx.TensorProto.FLOAT, ["N", 24])],
+        [numpy_helper.from_array((matrix - matrix.mean(axis=0)).astype("f4"), "matrix")],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    helper.set_model_props(model, {"sample_rate": "8000", "normalize_samples": "0", **metadata})
+    onnx.save(model, path)
+    return path
+
+
+@pytest.fixture(autouse=True)
+def no_encoder_of_the_users(monkeypatch):
+    monkeypatch.delenv("VOXMIX_ENCODER", raising=False)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    return write_network(tmp_path / "tiny.onnx")
+
+
+def test_embeddings_match_pytorchs(shared):
+    encoder = Network(str(shared / "encoder/campplus.onnx"))
+    for name, expected in pd.read_csv(
+        shared / "encoder/embeddings.csv", header=None, index_col=0
+    ).iterrows():
+        ours = encoder.embed(voxmix.load_audio(shared / "encoder" / name, 16000)[0])
+        assert ours @ expected / np.linalg.norm(ours) / np.linalg.norm(expected) > 0.9999
+
+
+def test_the_metadata_is_obeyed_or_the_file_refused(tmp_path, rng):
+    centred = Network(str(write_network(tmp_path / "a", feature_normalize_type="global-mean")))
+    assert np.abs(centred.embed(rng.normal(0, 0.1, 9000).astype("f4"))).max() < 1e-3
+    (tmp_path / "text").write_text("not a network")
+    for path in (
+        tmp_path / "text",
+        write_network(tmp_path / "b", feature_normalize_type="per_feature"),
+    ):
+        with pytest.raises(InputError, match="is not a filter-bank speaker encoder"):
+            Network(str(path))
+
+
+def test_an_offset_or_digital_silence_changes_nothing(tiny, voices):
+    samples = voxmix.load_audio(voices / "verify/101/1/1.wav")[0]
+    extract = Encoder(str(tiny)).extractor()
+    usual = extract("a", lambda _: samples)
+    for changed in (samples + np.float32(0.05), np.pad(samples, 24000)):
+        np.testing.assert_allclose(
+            extract("a", lambda _, changed=changed: changed), usual, atol=1e-4
+        )
+
+
+def test_a_long_recording_reaches_the_network_in_windows(tiny, voices, monkeypatch):
+    encoder, lengths = network(str(tiny)), []
+    embed = encoder.embed
+    monkeypatch.setattr(
+        encoder, "embed", lambda samples: lengths.append(len(samples)) or embed(samples)
+    )
+    speech = np.tile(voxmix.load_audio(voices / "verify/101/1/1.wav")[0], 50)
+    Encoder(str(tiny)).extractor()("a", lambda _: speech)
+    assert (max(lengths) <= 15 * 8000, sum(lengths)) == (True, 100 * 8000)
+
+
+def test_neural_scores_alike_in_a_study_and_in_the_tool(tmp_path, tiny, voices):
+    study = run(
+        tmp_path,
+        voices,
+        systems=["NEURAL"],
+        encoder="tiny.onnx",
+        export="NEURAL",
+        verification=True,
+    )
+    rows = study.table("scores")
+    assert np.mean(rows.speaker == rows.decided) > 0.5  # Chance is one in six.
+    enrolled = Recognizer.enroll(voices / "enroll", "NEURAL", encoder=tiny)
+    for recognizer in (enrolled, Recognizer.load(study.results / "model.voxmix")):
+        answers = recognizer.identify_many(
+            [voices / name for name in rows.utterance], closed_set=True
+        )
+        best = pd.DataFrame([vars(each.candidates[0]) for each in answers])
+        assert best.speaker.tolist() == rows.decided.tolist()
+        np.testing.assert_allclose(
+            best[["score", "probability"]], rows[["score", "probability"]], atol=1e-3
+        )
+
+
+def test_a_model_needs_its_own_encoder(tmp_path, tiny, voices, monkeypatch):
+    model, clip = ("--model", tmp_path / "m"), voices / "verify/101/1/1.wav"
+    command("enroll", voices / "enroll", *model, "--system", "neural", "--encoder", tiny)
+    usual = command("identify", clip, *model).stdout
+    moved, other = (
+        shutil.move(tiny, tmp_path / "moved.onnx"),
+        write_network(tmp_path / "o.onnx", seed=1),
+    )
+    assert (
+        "tiny.onnx is gone. Name the right file" in command("identify", clip, *model, code=2).stderr
+    )
+    assert (
+        "o.onnx is another one"
+        in command("identify", clip, *model, "--encoder", other, code=2).stderr
+    )
+    assert command("identify", clip, *model, "--encoder", moved).stdout == usual
+    command("remove", "106", *model)  # That needs no encoder.
+    monkeypatch.setenv("VOXMIX_ENCODER", str(moved))
+    command("enroll", voices / "verify", *model, "--add")
+    assert len(Recognizer.load(tmp_path / "m").speakers) == 6
+    assert (
+        "no effect"
+        in command(
+            "enroll", voices / "enroll", *model, "--replace", "--encoder", moved, code=2
+        ).stderr
+    )
+
+
+def test_one_recording_a_speaker_is_enough(tmp_path, tiny, voices):
+    def joined(speaker):
+        return np.concatenate(
+            [soundfile.read(path)[0] for path in sorted(voices.glob(f"enroll/{speaker}/*/*"))]
+        )
+
+    speakers = sorted(path.name for path in voices.glob("enroll/*"))
+    recognizer = Recognizer.enroll(
+        {name: [(joined(name), 8000)] for name in speakers}, "NEURAL", encoder=tiny
+    )
+    tests = sorted(voices.glob("verify/*/*/*"))
+    answers = recognizer.identify_many(tests, closed_set=True)
+    assert np.mean([each.speaker for each in answers] == np.repeat(speakers, 4)) > 0.5
+    with pytest.raises(InputError, match="needs speech to hold out"):
+        Recognizer.enroll({"a": tests[:1], "b": tests[-1:]}, "NEURAL", encoder=tiny)
+
+
+@pytest.fixture
+def hub(tmp_path, tiny):
+    """A server on loopback that answers as the hub does, and the environment that points at it."""
+    requests, content = [], tiny.read_bytes()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            requests.append((self.command, self.path))
+            self.send_response(200)
+            self.send_header("X-Repo-Commit", CAMPPLUS.revision)
+            self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(content)
+
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    env |= {
+        "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+        "HF_HOME": str(tmp_path / "hub"),
+    }
+    yield server, requests, env | {"no_proxy": "127.0.0.1"}
+    server.shutdown()
+    server.server_close()
+
+
+def test_the_download_is_pinned_verified_and_made_once(hub, tiny):
+    _, requests, env = hub
+    digest = hashlib.sha256(tiny.read_bytes()).hexdigest()
+    code = (
+        "from voxmix.neural import location as at\n"
+        f"at.CAMPPLUS = at.CAMPPLUS._replace(sha256={json.dumps(digest)})\n"
+        "print(at.sha256(at.from_hub()))"
+    )
+    counts = []
+    for _ in range(2):
+        assert (
+            subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip()
+            == digest
+        )
+        counts.append(len(requests))
+    assert counts[0] == counts[1]
+    pinned = f"/{CAMPPLUS.repository}/resolve/{CAMPPLUS.revision}/{CAMPPLUS.name}"
+    assert set(requests) == {("HEAD", pinned), ("GET", pinned)}
+
+
+def test_a_wrong_or_absent_download_stops_a_study_with_the_remedy(tmp_path, hub, voices):
+    server, _, env = hub
+    wrong = run(tmp_path, voices, systems=["NEURAL"], env=env, fails=True)
+    assert "has the wrong SHA-256" in wrong.output
+    assert not (tmp_path / "resources/campplus.onnx").exists()
+    server.shutdown()
+    server.server_close()
+    absent = run(tmp_path, voices, systems=["NEURAL"], env=env, fails=True)
+    assert "could not be downloaded" in absent.output
+    assert "VOXMIX_ENCODER" in absent.output
+
+
+def test_a_room_smears_a_click_and_a_wide_band_call_is_empty_above_the_line(rng):
+    click = np.eye(1, 16000, 100, "f4")[0]
+    heard = room(click, 16000, rng)
+    assert heard.std() == pytest.approx(click.std(), rel=0.01)
+    assert np.abs(heard).argmax() == 100
+    assert heard[101:1700].std() > 3 * heard[-1600:].std() > 0
+    spectrum = np.abs(
+        np.fft.rfft(
+            telephone(rng.normal(0, 0.1, 16000).astype("f4"), 16000, rng) * np.hanning(16000)
+        )
+    )
+    assert spectrum[4100:].max() < 1e-4 * spectrum.max()
