@@ -15,6 +15,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 16
@@ -56,6 +58,14 @@ def filled(dimensions: int, dtype: Any = types.float32) -> types.Array:
     return types.Array(dtype, dimensions, "C")
 
 
+class _QuickCache(FunctionCache):
+    """Numba prepares its whole compiler before it loads cached code, in 0.3 s of every job."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # All that finished code needs: the memory allocator.
+        return self._load_overload(signature, context)
+
+
 def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile for one signature and cache on disk.
 
@@ -65,7 +75,11 @@ def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Callable[...,
     def compile_cached(function: Callable[..., Any]) -> Callable[..., Any]:
         # Numba watches only the kernel's own file; the name makes an edit here recompile it too.
         function.__qualname__ += f"_{_SOURCE_CHECKSUM:x}"
-        return numba.njit([argument_types], cache=True, nogil=True, error_model="numpy")(function)
+        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+        compiled._cache = _QuickCache(function)
+        compiled.compile(argument_types)
+        compiled.disable_compile()
+        return compiled
 
     return compile_cached
 
