@@ -59,6 +59,19 @@ def embedded(encoder: str, clips: list[np.ndarray]) -> np.ndarray:
     return np.array(list(in_parallel(work, "", progress=False)))
 
 
+def with_strangers(recognizer: Recognizer, tests: list[Utterance]) -> dict[str, object]:
+    named = np.array(
+        [each.speaker or "" for each in recognizer.identify_many([each.path for each in tests])]
+    )
+    truth = np.array([each.speaker for each in tests])
+    known = np.isin(truth, recognizer.speakers)
+    return {
+        "half enrolled": recognizer.system,
+        "known named %": 100 * np.mean((named == truth)[known]),
+        "strangers accepted %": 100 * np.mean(named[~known] != ""),
+    }
+
+
 def main(folder: str, encoder: str, half: str = "evaluation") -> None:
     enrolment = {
         each: heard(each, Degradation())
@@ -67,9 +80,9 @@ def main(folder: str, encoder: str, half: str = "evaluation") -> None:
     recordings: dict[str, list[str]] = {}
     for each in enrolment:
         recordings.setdefault(each.speaker, []).append(each.path)
+    systems: dict[str, dict] = {"FUSED": {}, "NEURAL": {"encoder": encoder}}
     recognizers = {
-        "FUSED": Recognizer.enroll(recordings, "FUSED"),
-        "NEURAL": Recognizer.enroll(recordings, "NEURAL", encoder=encoder),
+        name: Recognizer.enroll(recordings, name, **options) for name, options in systems.items()
     }
     vectors = pd.DataFrame(embedded(encoder, list(enrolment.values())))
     means = vectors.groupby([each.speaker for each in enrolment]).mean()
@@ -85,11 +98,19 @@ def main(folder: str, encoder: str, half: str = "evaluation") -> None:
         for name, recognizer in recognizers.items():
             answers = recognizer.identify_many([(clip, RATE) for clip in clips], closed_set=True)
             row[f"{name} %"] = 100 * np.mean([each.speaker for each in answers] != truth)
-            row[f"{name} claims %"] = 100 * np.mean(
+            row[f"{name} expects %"] = 100 * np.mean(
                 [1 - each.candidates[0].probability for each in answers]
             )
         rows.append(row)
     show(rows)
+    tests = side(Path(folder, "other-session.csv"), half, TEST)
+    known = dict(list(recordings.items())[::2])
+    show(
+        [
+            with_strangers(Recognizer.enroll(known, name, **options), tests)
+            for name, options in systems.items()
+        ]
+    )
 
 
 if __name__ == "__main__":

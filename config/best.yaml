@@ -1,4 +1,4 @@
-# The most accurate system beside the usual ones, with verification and calibration.
+# FUSED beside the usual systems, with verification and calibration.
 name: best
 corpus: {layout: speechocean762, speakers: 138}
 mixtures: [32]

@@ -21,16 +21,17 @@ from test_tool import voxmix as command
 import voxmix
 from voxmix import InputError, Recognizer
 from voxmix.features.conditions import room, telephone
+from voxmix.features.filterbank import log_filter_bank
 from voxmix.front_ends import Encoder
 from voxmix.neural.location import CAMPPLUS
 from voxmix.neural.network import Network, network
 
 
-def write_network(path, seed=0, **metadata):
+def write_network(path, seed=0, pool="ReduceMean", **metadata):
     """Each band's mean level, less that of all bands, through a random matrix."""
     matrix = np.random.default_rng(seed).normal(size=(80, 24))
     nodes = [
-        helper.make_node("ReduceMean", ["x"], ["mean"], axes=[1], keepdims=0),
+        helper.make_node(pool, ["x"], ["mean"], axes=[1], keepdims=0),
         helper.make_node("MatMul", ["mean", "matrix"], ["embedding"]),
     ]
     graph = helper.make_graph(
@@ -67,8 +68,14 @@ def test_embeddings_match_pytorchs(shared):
 
 
 def test_the_metadata_is_obeyed_or_the_file_refused(tmp_path, rng):
-    centred = Network(str(write_network(tmp_path / "a", feature_normalize_type="global-mean")))
-    assert np.abs(centred.embed(rng.normal(0, 0.1, 9000).astype("f4"))).max() < 1e-3
+    path = write_network(tmp_path / "a", pool="ReduceMax", feature_normalize_type="global-mean")
+    samples = rng.normal(0, 1e-6, 9000).astype("f4")  # Floored, but for the 16-bit scale.
+    frames = log_filter_bank(samples * 32768, 8000, 80)
+    matrix = numpy_helper.to_array(onnx.load(path).graph.initializer[0])
+    expected = (frames - frames.mean(axis=0)).max(axis=0) @ matrix
+    np.testing.assert_allclose(
+        Network(str(path)).embed(samples), expected / np.linalg.norm(expected), atol=1e-4
+    )
     (tmp_path / "text").write_text("not a network")
     for path in (
         tmp_path / "text",

@@ -1,5 +1,7 @@
 """Likelihood ratios, their measures, and the models that give them."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from llreval.cllr import cllr, min_cllr
 from llreval.pav_rocch import PAV
 from scipy.linalg import subspace_angles
 from scipy.optimize import brentq
+from scipy.spatial.distance import cosine
 from scipy.stats import multivariate_normal
 from sklearn.metrics import roc_curve
 from studies import run
@@ -294,3 +297,31 @@ def test_without_a_background_no_cohort_holds_the_true_speaker(tmp_path, voices)
         1,
     ):
         assert f"Line {line}: {cause}" in output
+
+
+def test_a_voxceleb_list_runs_on_imported_vectors_with_no_audio(tmp_path, rng):
+    voices = {f"id{number}": rng.normal(size=16) for number in range(8)}
+    vectors = {
+        f"{who}/v{at % 3}/{at}.m4a": voice + rng.normal(size=16)
+        for who, voice in voices.items()
+        for at in range(6)
+    }
+    np.savez(tmp_path / "v.npz", **vectors)
+    rows = [f"{name},{name[:3]},test" for name in vectors]
+    (tmp_path / "m.csv").write_text("\n".join(["path,speaker,split", *rows]))
+    lines = [
+        f"{int(one[:3] == other[:3])} {one} {other}" for one, other in combinations(vectors, 2)
+    ]
+    (tmp_path / "t.txt").write_text("\n".join(lines).replace(".m4a", ".wav"))
+    corpus, systems = (
+        {"layout": "manifest", "path": "m.csv"},
+        [{"name": "V", "embeddings": "v.npz"}],
+    )
+    study = run(tmp_path, corpus, systems=systems, trials="t.txt")
+    assert_measures_match(study)
+    trials = study.table("trials")
+    cosines = [
+        1 - cosine(vectors[one], vectors[other])
+        for one, other in zip(trials.enroll, trials.test, strict=True)
+    ]
+    assert (len(trials), pd.Series(cosines).corr(trials.llr)) == (len(lines), pytest.approx(1))

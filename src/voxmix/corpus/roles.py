@@ -32,6 +32,8 @@ def assign_roles(
 ) -> Roles:
     """Split a corpus that is sorted by speaker and name. `copies` are pairs of the same sound."""
     is_ours = bool(protocol["folds"]) or not corpus[0].split
+    if protocol.get("has_trials") and all(each.split == TEST for each in corpus):
+        is_ours = True  # A trial list's corpus is all tests, but identification needs a split.
     by_speaker = [list(own) for _, own in groupby(corpus, lambda each: each.speaker)]
     if is_ours:
         by_speaker = [without_chains(own) for own in by_speaker]

@@ -55,7 +55,7 @@ def protocol():
             key: corpus[key]
             for key in ("test_share", "enroll_utterances", "test_utterances", "skip_bad_files")
         }
-        | {"needs_audio": study.needs_audio}
+        | {"needs_audio": study.needs_audio, "has_trials": "trials" in settings}
         | {
             "imports_vectors": any(
                 each.user_files and not each.reads_audio for each in study.front_ends.values()
