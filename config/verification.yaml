@@ -15,10 +15,6 @@ background:
   subsets: *subsets
   exclude_speakers: *evaluation
 mixtures: [32]
-systems:
-  - ML
-  - UBM
-  - IVECTOR
-  - {name: IVECTOR-ASNORM, like: IVECTOR, score_norm: adaptive, cohort_size: 30}
+systems: [ML, UBM, IVECTOR]
 reference: UBM
 verification: true

@@ -55,7 +55,7 @@ def summarise(
         add("decisions", label, tests)
         add("priors", label, priors)
         add("error_rates", label, _curve(known, seed))
-        add("rules", label, [_rules(known) | {"model": label["model"]}])
+        add("rules", label, [_rules(known) | {"model": label["kinds"]}])
     for label in room:
         chance = {"chance_error_percent": 100 * (1 - 1 / facts["speakers"])}
         add("room", label, [errors(read_decisions(label["files"]).query("known"), seed) | chance])

@@ -72,6 +72,7 @@ def description(run: Run) -> dict[str, str]:
         "components": listed([each.model.size for each in streams]),
         "front_end": listed([each.front_end.describe() for each in streams]),
         "model": listed([each.model.describe() for each in streams]),
+        "kinds": listed([each.model.kind for each in streams]),
         "rule": run.system.rule.describe(),
     }
 

@@ -21,7 +21,7 @@ _HEADINGS = {
     "min_dcf": "minDCF",
     "act_dcf": "Actual DCF",
     "min_cllr": "minCllr",
-    "eer_low": "95% from",
+    "eer_low": "EER, 95% from",
     "eer_high": "to",
     "eer_percent": "EER %",
     "snr_db": "SNR (dB)",

@@ -189,27 +189,22 @@ def sweep(rows: pd.DataFrame, axis: str, title: str) -> Figure:
 
 
 def studies(rows: pd.DataFrame) -> Figure:
-    """Each system's error in each study, side by side."""
-    names, lines = rows.tick.unique().tolist(), rows.line.unique().tolist()
-    figure = _figure(wider=max(1, len(names) / 4), taller=1.15)
-    axes = figure.add_subplot(xlabel=f"Study ({_INTERVALS})", ylabel=_ERROR)
-    aside = (rows.line.map(lines.index) - (len(lines) - 1) / 2) * 0.7 / len(lines)
-    rows = rows.assign(place=rows.tick.map(names.index) + aside)
-    for _, own in rows.groupby("line"):
-        axes.vlines(
-            own.place,
-            own.ci_low,
-            own.ci_high,
-            color=line_style(own.system.iloc[0])["color"],
-            linewidth=0.8,
-        )
-    handles = _lines(axes, rows.drop(columns="ci_low"), "place", "error_percent", linestyle="none")
-    axes.set_xticks(range(len(names)), names)
-    axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(0, None))
-    axes.xaxis.grid(False)
-    figure.legend(
-        list(handles.values()), list(handles), loc="outside lower center", ncols=2, handlelength=1
-    )
+    """A panel for each study's `title`, with a row for each system, on one scale of errors."""
+    panels = rows.groupby("title", sort=False)
+    figure = _figure(taller=0.15 + 0.055 * len(rows) + 0.1 * panels.ngroups)
+    column = figure.subplots(
+        panels.ngroups, sharex=True, squeeze=False, height_ratios=panels.size()
+    )[:, 0]
+    for axes, (title, own) in zip(column, panels, strict=True):
+        for place, row in enumerate(own.itertuples()):
+            style = line_style(row.system)
+            axes.hlines(place, row.ci_low, row.ci_high, color=style["color"], linewidth=0.8)
+            axes.plot(row.error_percent, place, clip_on=False, **style)
+        axes.set_yticks(range(len(own)), own.line)
+        axes.set_ylim(len(own) - 0.5, -0.5)
+        axes.set_title(fill(title, 42), loc="left")
+        axes.yaxis.grid(False)
+    axes.set(xlabel=f"{_ERROR}\n({_INTERVALS})", xlim=(0, None))
     return figure
 
 

@@ -76,18 +76,12 @@ def compare_studies(studies: Sequence[Path], output: Path, style: str | None) ->
     # A system that ignores `mixtures` has the same row at each size.
     table = table.drop_duplicates(table.columns.drop("mixtures").tolist())
     sizes = (" (" + table.components + " components)").fillna("")
-    tick = (
-        table.study
-        + "\n"
-        + table.corpus.str.wrap(24)
-        + "\n"
-        + table.speakers.astype(str)
-        + " speakers"
-    )
+    title = table.study + ": " + table.corpus + ", " + table.speakers.astype(str) + " speakers"
+    title += (", " + table.condition).where(table.condition != "clean", "")
     try:
         with styles.styled(style):
             plots.save(
-                plots.studies(table.assign(line=table.system + sizes, tick=tick)),
+                plots.studies(table.assign(line=table.system + sizes, title=title)),
                 output / "comparison.png",
             )
         write_table(output / "comparison.csv", table)

@@ -57,7 +57,7 @@ def copies(corpus: Row) -> str:
         return "No audio was read, so copies of a recording were not looked for."
     if corpus["copies"]:
         return f"{corpus['copies']} utterances are copies, and stayed with their originals."
-    return "No recording is a copy of another."
+    return "No recording was found to be a copy of another."
 
 
 def room(row: Row) -> str:
