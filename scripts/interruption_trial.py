@@ -39,8 +39,11 @@ def results(folder: Path) -> dict[str, bytes]:
 
 def resume_and_compare(folder: Path, expected: dict[str, bytes], event: str) -> None:
     """The commands that docs/cluster.md gives."""
-    if start(folder, "--unlock").wait() or start(folder).wait() or results(folder) != expected:
-        sys.exit(f"FAILED: {event}.")
+    if start(folder, "--unlock").wait() or start(folder).wait():
+        log = max(folder.glob(".snakemake/log/*")).read_text()
+        sys.exit(f"FAILED to resume: {event}.\n{log[-3000:]}")
+    if differing := {name for name, _ in results(folder).items() ^ expected.items()}:
+        sys.exit(f"FAILED: {event}. These differ: {', '.join(sorted(differing))}.")
     print(f"Same results: {event}.", flush=True)
 
 

@@ -91,7 +91,9 @@ def test_snakemakes_own_options_work(tmp_path, voices):
     assert sorted(first.results.rglob("*.npz")) == stored
 
     next(first.results.glob("work/features/htk26/clean/enroll-*.npz")).unlink()
+    (leftover := first.results / "figures/.error_rate_4.png.1.partial").touch()
     mended = run(tmp_path, voices, "--forcerun", "train")
+    assert not leftover.exists()
     assert (mended.rules["features"], mended.total(TRAINED)) == (1, 6)
     assert mended.table("decisions").equals(decisions)
 

@@ -40,7 +40,7 @@ def run(
 
 
 def _remove_outdated(folder: Path, current: set[Path]) -> None:
-    """Results of earlier settings would not match the provenance beside them."""
+    """What earlier settings or a killed job left would not match the provenance beside it."""
     ours = [
         *(folder / f"tables/{name}.csv" for name in COLUMNS),
         *(
@@ -50,6 +50,11 @@ def _remove_outdated(folder: Path, current: set[Path]) -> None:
             if _OUR_FIGURE.fullmatch(path.stem)
         ),
         *score_files(folder).values(),
+        *(
+            path
+            for name in ("tables", "figures", "scores")
+            for path in folder.glob(f"{name}/.*.partial")
+        ),
     ]
     for path in ours:
         if path.with_suffix("") not in current:
