@@ -150,11 +150,11 @@ rule publish_scores:
 rule export:
     """Save one system for voxmix identify and voxmix verify."""
     input:
-        streams=lambda wildcards: paths_in(stream_files(study.export, "all")),
-        calibration=lambda wildcards: calibration_file(study.export, "all"),
-        estimated=lambda wildcards: estimated_priors(study.export, "all"),
+        streams=lambda wildcards: paths_in(stream_files(study.export, first_fold())),
+        calibration=lambda wildcards: calibration_file(study.export, first_fold()),
+        estimated=lambda wildcards: estimated_priors(study.export, first_fold()),
         known=lambda wildcards: known_priors(study.export),
-        choice=lambda wildcards: choice_file(study.export.rule_choice, "all"),
+        choice=lambda wildcards: choice_file(study.export.rule_choice, first_fold()),
     output:
         f"{RESULTS}/model.voxmix",
     log:
@@ -162,7 +162,7 @@ rule export:
     params:
         stage=stage("export"),
         system=lambda wildcards: as_json(study.export.system.to_dict(brief=True)),
-        streams=lambda wildcards: each_as_json(stream_files(study.export, "all")),
+        streams=lambda wildcards: each_as_json(stream_files(study.export, first_fold())),
         false_accept=settings["false_accept"],
         known=lambda wildcards: stamps(known_priors(study.export)),
         code=source("export", *SYSTEMS, "corpus", "tool"),
@@ -191,7 +191,7 @@ rule kaldi:
         stage=stage("kaldi"),
         system=lambda wildcards: as_json(study.kaldi[wildcards.system].system.to_dict(brief=True)),
         streams=lambda wildcards: each_as_json(kaldi_files(wildcards)),
-        fold=lambda wildcards: folds()[0],
+        fold=lambda wildcards: first_fold(),
         code=source("kaldi", *SYSTEMS, "corpus"),
     resources:
         mem_mb=memory(base=2000),

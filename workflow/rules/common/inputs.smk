@@ -50,6 +50,11 @@ def folds():
     )
 
 
+def first_fold():
+    """Jobs that Snakemake finds before the split has run would rerun whenever it does."""
+    return folds()[0]
+
+
 def features(front_end, condition, *starts):
     needed = {
         batch for start in starts for each in lists(start).values() for batch in each["batches"]
@@ -210,7 +215,7 @@ def verification_files(wildcards):
 
 
 def kaldi_files(wildcards):
-    return stream_files(study.kaldi[wildcards.system], folds()[0], with_features=True)
+    return stream_files(study.kaldi[wildcards.system], first_fold(), with_features=True)
 
 
 def decisions(run):

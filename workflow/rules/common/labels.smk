@@ -19,7 +19,7 @@ def verified_runs():
 
 
 def traffic_runs():
-    return labelled(study.traffic, lambda run: [f"{WORK}/traffic/{run.name}/all.json"])
+    return labelled(study.traffic, lambda run: [f"{WORK}/traffic/{run.name}/{first_fold()}.json"])
 
 
 def swept_runs():
@@ -61,7 +61,7 @@ def trained_streams():
         }
         | {
             "files": [path for fold in folds() for path in model_files(each, fold)],
-            "first_fold": model_files(each, folds()[0]),
+            "first_fold": model_files(each, first_fold()),
         }
         for key, run in study.main.items()
         for each in run.trainings
