@@ -20,7 +20,7 @@ from test_tool import voxmix as command
 
 import voxmix
 from voxmix import InputError, Recognizer
-from voxmix.features.conditions import room, telephone
+from voxmix.features.conditions import Degradation, room, telephone
 from voxmix.features.filterbank import log_filter_bank
 from voxmix.front_ends import Encoder
 from voxmix.neural.location import CAMPPLUS
@@ -237,6 +237,7 @@ def test_a_wrong_or_absent_download_stops_a_study_with_the_remedy(tmp_path, hub,
 
 
 def test_a_room_smears_a_click_and_a_wide_band_call_is_empty_above_the_line(rng):
+    assert (Degradation(room=True).is_random, Degradation(seconds=1).is_random) == (True, False)
     click = np.eye(1, 16000, 100, "f4")[0]
     heard = room(click, 16000, rng)
     assert heard.std() == pytest.approx(click.std(), rel=0.01)

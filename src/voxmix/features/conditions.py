@@ -27,6 +27,10 @@ class Degradation:
     telephone: bool = False
 
     @property
+    def is_random(self) -> bool:
+        return self != Degradation(self.seconds)
+
+    @property
     def label(self) -> str:
         """A name for paths."""
         parts = []

@@ -33,10 +33,9 @@ def corpus_contents():
 def condition_settings(wildcards):
     degradation = study.conditions[wildcards.condition]
     corpus = settings["background" if wildcards.batch.startswith("background") else "corpus"]
-    is_random = degradation.noise or degradation.telephone
     return as_json(
         asdict(degradation)
-        | {"channel": corpus["channel"], "seed": settings["seed"] if is_random else 0}
+        | {"channel": corpus["channel"], "seed": settings["seed"] if degradation.is_random else 0}
     )
 
 
