@@ -10,6 +10,7 @@ from voxmix.seeds import digest
 
 AUTO = "auto"
 DEFAULT_FUZZINESS = 1.02
+LARGEST_VALUE = 1e12  # Its square, over the smallest variance, still fits in float32.
 
 
 @dataclass(frozen=True)

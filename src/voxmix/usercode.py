@@ -18,8 +18,7 @@ import numpy as np
 from voxmix.errors import InputError
 from voxmix.files import user_path
 from voxmix.seeds import digest
-
-LARGEST_VALUE = 1e12
+from voxmix.settings import LARGEST_VALUE
 
 
 def _parts(reference: str) -> tuple[str, str]:

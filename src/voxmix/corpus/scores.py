@@ -8,7 +8,7 @@ import numpy as np
 from voxmix.corpus.tables import SPEAKER_HEADINGS, as_number, read_table, tidy_name
 from voxmix.corpus.vectors import utterance_id
 from voxmix.errors import InputError
-from voxmix.usercode import LARGEST_VALUE
+from voxmix.settings import LARGEST_VALUE
 
 MAX_SCORES = 20_000_000
 _HEADINGS = {

@@ -19,11 +19,16 @@ def _percent_with_interval(sums: np.ndarray, trials: np.ndarray, seed: int) -> l
     return [float(100 * each) for each in (sums.sum() / trials.sum(), low, high)]
 
 
+def bound_without_errors(trials: int) -> float:
+    """The top of the binomial 95% interval. Resampling no errors would claim certainty."""
+    return 1 - 0.025 ** (1 / trials)
+
+
 def error_rate(errors: np.ndarray, truth: np.ndarray, seed: int) -> dict[str, float]:
     """The mean of the utterances' errors, with a 95% bootstrap interval over their speakers."""
     percent, low, high = _percent_with_interval(*_by_speaker(errors, truth), seed)
-    if not errors.any():  # Resampling no errors would claim certainty: use the binomial bound.
-        high = 100 * (1 - 0.025 ** (1 / len(errors)))
+    if not errors.any():
+        high = 100 * bound_without_errors(len(errors))
     return {"error_percent": percent, "ci_low": low, "ci_high": high, "trials": len(errors)}
 
 

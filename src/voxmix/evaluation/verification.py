@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voxmix.errors import InputError
+from voxmix.evaluation.intervals import bound_without_errors
 from voxmix.seeds import random_stream
 
 TARGET_PRIOR = 0.01
@@ -99,8 +100,8 @@ def equal_error_interval(
     from scipy.sparse import coo_array
 
     speakers, rate = max(claimed.max(), speaking.max()) + 1, equal_error_rate(scores, targets)
-    if rate == 0:  # Resampling no errors would claim certainty: use the binomial bound.
-        return 0.0, float(1 - 0.025 ** (1 / targets.sum()))
+    if rate == 0:
+        return 0.0, bound_without_errors(int(targets.sum()))
     thresholds = _corners(
         np.quantile(
             scores[targets], np.linspace(0, min(1, 0.02 + _NEAR_SHARE * rate), 500), method="lower"

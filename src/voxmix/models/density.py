@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from voxmix.errors import InputError
 from voxmix.models import kernels
+from voxmix.settings import LARGEST_VALUE
 from voxmix.simd import WIDTH, aligned_zeros
 
-LARGEST_VALUE = 1e12  # Its square, over the smallest variance, still fits in float32.
 MAX_FUZZINESS = 5  # Memberships are all but equal well below it.
 
 

@@ -96,13 +96,10 @@ def decided(settings: AnyKind, choice: str | None) -> AnyKind:
     )
 
 
-def score_arrays(
-    scores: np.ndarray, speakers: list[str], rows: Sequence[tuple[str, Speech]]
-) -> dict[str, Any]:
-    """A file of scores: a row for each of the (true speaker, speech), and a column a speaker."""
+def score_arrays(scores: np.ndarray, rows: Sequence[tuple[str, Speech]]) -> dict[str, Any]:
+    """Rows of a file of scores: one for each of the (true speaker, speech)."""
     return {
         "scores": scores,
-        "speakers": np.array(speakers, str),
         "utterances": np.array([speech.name for _, speech in rows], str),
         "truth": np.array([speaker for speaker, _ in rows], str),
         "frames": np.array([len(speech.frames) for _, speech in rows], int),

@@ -121,9 +121,9 @@ class SpeakerModel(Kind):
             raise InputError(listing("There is too little speech to enrol:", problems))
 
 
-def fit(model: SpeakerModel, speakers: Speakers, shared: Arrays | None = None) -> Arrays:
-    """All of a model's arrays. Without `shared`, the speakers are their own background."""
-    shared = model.learn(speakers) if shared is None else shared
+def fit(model: SpeakerModel, speakers: Speakers) -> Arrays:
+    """All of a model's arrays, with the speakers as their own background."""
+    shared = model.learn(speakers)
     return shared | model.enroll(shared, speakers)
 
 

@@ -39,7 +39,7 @@ def run(
     score = from_dict(MODELS, model).scorer(arrays)
     stored = StoredSpeakers(read_entries(split, utterances), Features(features))
     parts = [
-        score_arrays(score([speech for _, speech in some]), [], some)
+        score_arrays(score([speech for _, speech in some]), some)
         for some in _in_groups(_trials(stored, view, from_dict(FRONT_ENDS, front_end)))
     ]
     if not parts:
