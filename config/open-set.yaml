@@ -1,6 +1,15 @@
 # Every second speaker is enrolled, and the others are strangers who should get no name.
 name: open-set
-corpus: {layout: speechocean762, speakers: 138}
+corpus:
+  layout: speechocean762
+  speakers: 92
+  # Of the first 138, these helped to fit FUSED's weights and thresholds.
+  exclude_speakers: [
+    "0001", "0006", "0036", "0049", "0056", "0092", "0096", "0111", "0114", "0131", "0145", "0306",
+    "0482", "0567", "0736", "0811", "0981", "1029", "1037", "1044", "1061", "1076", "1109", "1181",
+    "1203", "1292", "1334", "1372", "1408", "1420", "1439", "1469", "1503", "2014", "2027", "2034",
+    "2061", "2116", "2170", "2236", "2251", "2327", "2402", "2438", "2450", "2538"
+  ]
 mixtures: [32]
 systems: [ML, FUSED]
 strangers: alternate

@@ -5,6 +5,7 @@ corpus:
   layout: librispeech
   subsets: [dev-clean, dev-other, test-clean]
   least_sessions: 2 # 88 of the 113 speakers.
+features: {raw: true} # HTK's own frames, with any offset and digital silence.
 mixtures: [16, 32]
 systems: [ML, MAP, FUZZY-MAP, ALPHA]
 breakdown: [seconds]

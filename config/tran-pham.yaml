@@ -1,6 +1,7 @@
 # Tran and Pham's experiment on the first 138 speakers of speechocean762, which is downloaded.
 name: tran-pham
 corpus: {layout: speechocean762, speakers: 138}
+features: {raw: true} # HTK's own frames, with any offset and digital silence.
 mixtures: [16, 32]
 systems: [ML, MAP, FUZZY-MAP]
 fuzziness: auto

@@ -14,6 +14,7 @@ background:
   layout: librispeech
   subsets: *subsets
   exclude_speakers: *evaluation
+features: {raw: true} # HTK's own frames, with any offset and digital silence.
 mixtures: [32]
 systems: [ML, UBM, IVECTOR]
 reference: UBM

@@ -1,6 +1,7 @@
 # Wu, Li and Wu's claim, that the α-GMM beats the GMM and most of all on telephone speech.
 name: wu-li-wu
 corpus: {layout: speechocean762, speakers: 138}
+features: {raw: true} # HTK's own frames, with any offset and digital silence.
 mixtures: [32]
 systems: [ML, ALPHA]
 alpha: auto

@@ -5,5 +5,6 @@ corpus:
   layout: yoho
   enroll_utterances: 96 # Four sessions of 24.
   test_utterances: 40 # Ten sessions of 4.
+features: {raw: true} # HTK's own frames, with any offset and digital silence.
 mixtures: [16, 32]
 systems: [ML, MAP, FUZZY-MAP]

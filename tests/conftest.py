@@ -7,6 +7,10 @@ from hypothesis import settings
 
 from voxmix.corpus.synthesis import synthesize
 
+# No test may find a user's encoder, or ask the hub for one.
+os.environ.pop("VOXMIX_ENCODER", None)
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(Path(__file__).with_name("no-hub"))}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

@@ -129,7 +129,7 @@ def test_a_setting_reaches_what_it_was_written_for():
 def test_a_sweep_reaches_systems_with_settings_of_their_own():
     vary = {"mixtures": [4, 8], "normalize": ["variance"]}
     study = Study(
-        resolve(LEAST | {"sweeps": [{"name": "s", "systems": ["UBM", "FUSED"], "vary": vary}]})
+        resolve(LEAST | {"sweeps": [{"name": "s", "systems": ["UBM", "IVECTOR"], "vary": vary}]})
     )
     for point, run in study.sweeps["s"]:
         assert {each.model.size for each in run.system.streams} <= {point["mixtures"], None}

@@ -47,12 +47,6 @@ def write_network(path, seed=0, pool="ReduceMean", **metadata):
     return path
 
 
-@pytest.fixture(autouse=True)
-def no_encoder_of_the_users(monkeypatch):
-    monkeypatch.delenv("VOXMIX_ENCODER", raising=False)
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-
-
 @pytest.fixture
 def tiny(tmp_path):
     return write_network(tmp_path / "tiny.onnx")
@@ -87,7 +81,7 @@ def test_the_metadata_is_obeyed_or_the_file_refused(tmp_path, rng):
 
 def test_an_offset_or_digital_silence_changes_nothing(tiny, voices):
     samples = voxmix.load_audio(voices / "verify/101/1/1.wav")[0]
-    extract = Encoder(str(tiny)).extractor()
+    extract = Encoder(encoder=str(tiny)).extractor()
     usual = extract("a", lambda _: samples)
     for changed in (samples + np.float32(0.05), np.pad(samples, 24000)):
         np.testing.assert_allclose(
@@ -102,8 +96,8 @@ def test_a_long_recording_reaches_the_network_in_windows(tiny, voices, monkeypat
         encoder, "embed", lambda samples: lengths.append(len(samples)) or embed(samples)
     )
     speech = np.tile(voxmix.load_audio(voices / "verify/101/1/1.wav")[0], 50)
-    Encoder(str(tiny)).extractor()("a", lambda _: speech)
-    assert (max(lengths) <= 15 * 8000, sum(lengths)) == (True, 100 * 8000)
+    Encoder(encoder=str(tiny)).extractor()("a", lambda _: speech)
+    assert (max(lengths) <= 6 * 8000, sum(lengths)) == (True, 100 * 8000)
 
 
 def test_neural_scores_alike_in_a_study_and_in_the_tool(tmp_path, tiny, voices):
@@ -152,7 +146,15 @@ def test_a_model_needs_its_own_encoder(tmp_path, tiny, voices, monkeypatch):
     assert (
         "no effect"
         in command(
-            "enroll", voices / "enroll", *model, "--replace", "--encoder", moved, code=2
+            "enroll",
+            voices / "enroll",
+            *model,
+            "--replace",
+            "--system",
+            "ML",
+            "--encoder",
+            moved,
+            code=2,
         ).stderr
     )
 
@@ -170,8 +172,8 @@ def test_one_recording_a_speaker_is_enough(tmp_path, tiny, voices):
     tests = sorted(voices.glob("verify/*/*/*"))
     answers = recognizer.identify_many(tests, closed_set=True)
     assert np.mean([each.speaker for each in answers] == np.repeat(speakers, 4)) > 0.5
-    with pytest.raises(InputError, match="needs speech to hold out"):
-        Recognizer.enroll({"a": tests[:1], "b": tests[-1:]}, "NEURAL", encoder=tiny)
+    short = Recognizer.enroll({"a": tests[:1], "b": tests[-1:]}, "NEURAL", encoder=tiny)
+    assert short.identify(tests[1], closed_set=True).speaker == "a"
 
 
 @pytest.fixture

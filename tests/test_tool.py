@@ -93,11 +93,11 @@ def test_speakers_come_and_go_and_nothing_is_overwritten(model, voices, tmp_path
     assert Recognizer.load(own).identify(tmp_path / "new/Zoë/1/1.wav").speaker == "Zoë"
 
 
-def test_one_speaker_gets_no_invented_threshold(voices, clip, tmp_path):
+def test_one_speakers_gmm_gets_no_invented_threshold(voices, clip, tmp_path):
     shutil.copytree(voices / "enroll/102", tmp_path / "one/102")
     assert (
         "cannot support a threshold"
-        in voxmix("enroll", tmp_path / "one", "--model", tmp_path / "m").stderr
+        in voxmix("enroll", tmp_path / "one", "--model", tmp_path / "m", "--system", "ML").stderr
     )
     assert "enrol another" in voxmix("identify", clip, "--model", tmp_path / "m", code=2).stderr
 

@@ -1,5 +1,6 @@
 """The `voxmix` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ _encoder = click.option(
     "--encoder",
     type=Path,
     metavar="ONNX",
-    help="NEURAL's encoder.  [default: the model's, VOXMIX_ENCODER, or CAM++ from the hub]",
+    help="For HYBRID and NEURAL.  [default: the model's, VOXMIX_ENCODER, or CAM++ from the hub]",
 )
 _format = click.option(
     "--format",
@@ -41,9 +42,15 @@ _false_accept = click.option(
 )
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        logging.getLogger("voxmix").handlers = [_Notes()]
         try:
             return super().invoke(ctx)
         except InputError as error:
@@ -101,7 +108,9 @@ def compare(studies: tuple[Path, ...], output: Path, style: str | None) -> None:
 @click.option("--add", is_flag=True, help="Add to the model's speakers and recordings.")
 @click.option("--replace", is_flag=True, help="Overwrite an existing model file.")
 @click.option(
-    "--system", help="FUSED (the default), ML, MAP, FUZZY-MAP, ALPHA, UBM, IVECTOR or NEURAL."
+    "--system",
+    help="HYBRID, FUSED, NEURAL, ML, MAP, FUZZY-MAP, ALPHA, UBM or IVECTOR.  "
+    "[default: HYBRID, or FUSED without its encoder]",
 )
 @click.option(
     "--mixtures", type=click.IntRange(1, 4096), help="For the papers' systems.  [default: 32]"

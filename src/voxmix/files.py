@@ -11,6 +11,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from voxmix.settings import LARGEST_VALUE
+
 Arrays = dict[str, np.ndarray]
 FLOAT_FORMAT = "%.8g"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -87,6 +89,30 @@ def read_arrays(path: str | os.PathLike[str], *names: str) -> dict[str, np.ndarr
     """The named arrays of an archive, or all of them."""
     with np.load(path, allow_pickle=False) as archive:
         return {name: archive[name] for name in names or archive.files}
+
+
+def within(arrays: Mapping[str, np.ndarray], start: str) -> Arrays:
+    """The arrays whose names have this start, under the rest of their names."""
+    return {name.removeprefix(start): arrays[name] for name in arrays if name.startswith(start)}
+
+
+def check_arrays(arrays: Arrays, shapes: Mapping[str, tuple[int, ...]]) -> None:
+    """The kernels check nothing, so no wrong shape or impossible value may reach them."""
+    for name, shape in shapes.items():
+        array = arrays[name]
+        if array.shape != shape or array.dtype.kind not in "fi" or array.dtype.itemsize > 8:
+            raise ValueError(name)
+        if array.dtype == np.float16:  # Its exponent is quicker to test than its value.
+            if array.size and (array.view(np.uint16) & 0x7FFF).max() >= 0x7C00:
+                raise ValueError(name)
+        elif array.size and not -LARGEST_VALUE <= array.min() <= array.max() <= LARGEST_VALUE:
+            raise ValueError(name)
+        if "variances" in name and array.min() < 1 / LARGEST_VALUE:
+            raise ValueError(name)
+        if "weights" in name and (
+            array.min() < 0 or not np.allclose(array.sum(axis=-1), 1, atol=1e-3)
+        ):
+            raise ValueError(name)
 
 
 def join(parts: Sequence[Arrays]) -> Arrays:

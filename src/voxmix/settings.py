@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import MISSING, asdict, dataclass, fields, replace
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Self, TypeVar
 
 from voxmix.errors import InputError
@@ -21,17 +21,18 @@ class Kind:
 
     @classmethod
     def setting_names(cls) -> set[str]:
-        return {field.name for field in fields(cls)}
+        return {field.name for field in fields(cls) if field.compare}
 
     def to_dict(self) -> dict[str, Any]:
-        return {"kind": self.kind, **asdict(self)}
+        own = {field.name: getattr(self, field.name) for field in fields(self) if field.compare}
+        return {"kind": self.kind, **own}
 
     def brief(self) -> dict[str, Any]:
         """`to_dict` without the settings that have their defaults."""
         changed = {"kind": self.kind}
         for field in fields(self):
             default = field.default if field.default_factory is MISSING else field.default_factory()
-            if getattr(self, field.name) != default:
+            if field.compare and getattr(self, field.name) != default:
                 changed[field.name] = getattr(self, field.name)
         return changed
 

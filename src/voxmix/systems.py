@@ -11,7 +11,14 @@ import yaml
 from voxmix.errors import InputError
 from voxmix.features.speech import PIECES
 from voxmix.files import user_path
-from voxmix.front_ends import FRONT_ENDS, Embeddings, Encoder, FrontEnd, NoFeatures, UserFunction
+from voxmix.front_ends import (
+    FRONT_ENDS,
+    Embeddings,
+    FrontEnd,
+    NoFeatures,
+    SegmentFrontEnd,
+    UserFunction,
+)
 from voxmix.recognition import rules
 from voxmix.recognition.system import Stream, System
 from voxmix.settings import DEFAULT_FUZZINESS, AnyKind
@@ -169,10 +176,14 @@ def _front_end(layers: _Layers, model: SpeakerModel) -> FrontEnd:
             )
         return Embeddings(user_path(path))
     name = layers.get(f"{_FEATURES}function", "htk")
-    if model.takes_versions != (name.lower() == Encoder.kind):
+    gives_segments = issubclass(FRONT_ENDS.get(name.lower(), FrontEnd), SegmentFrontEnd)
+    if model.takes_versions != gives_segments:
         raise InputError(
-            "features.function: encoder and model: segments go together, as in NEURAL."
+            "model: segments and features.function: encoder or supervectors go together, "
+            "as in NEURAL and FUSED."
         )
+    if gives_segments:
+        return layers.make(FRONT_ENDS[name.lower()], _FEATURES, seed=layers.get("seed", 0))
     if ":" in name:
         return layers.make(
             UserFunction, _FEATURES, vector=model.takes_one_vector, **_options(layers)
@@ -213,6 +224,7 @@ def _system(name: str, streams: Sequence[Stream], layers: _Layers) -> System:
     # Scores have no common scale, with each other or with a prior, until one is fitted.
     needed = (
         len(streams) > 1
+        or streams[0].model.takes_versions
         or rule.needs_probabilities
         or (rule.adds_priors and not streams[0].model.gives_likelihoods)
     )

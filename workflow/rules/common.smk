@@ -64,7 +64,7 @@ SYSTEMS = (
     "priors.py",
     "pipeline/scored.py",
 )
-FRONT_ENDS = ("front_ends", "features", "neural")
+FRONT_ENDS = ("front_ends", "features", "neural", "background", "models")
 SCORING = ("front_ends", "features", "speaker_models", "models", "corpus", "recognition/holdout.py")
 TABLES = ("evaluation", "reporting/columns.py", "reporting/tables.py")
 

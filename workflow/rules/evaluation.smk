@@ -41,9 +41,10 @@ rule priors:
 
 
 rule calibrate:
-    """Fit the streams' weights, the scale and the thresholds on held-out enrolment speech."""
+    """Set the streams' weights, the scale and the thresholds, from enrolment speech alone."""
     input:
         scores=held_out_scores,
+        streams=lambda wildcards: paths_in(enrolled_streams(wildcards)),
     output:
         f"{WORK}/calibrations/{{run}}/{{fold}}.json",
     log:
@@ -51,6 +52,7 @@ rule calibrate:
     params:
         stage=stage("calibrate"),
         system=system_settings,
+        streams=lambda wildcards: each_as_json(enrolled_streams(wildcards)),
         code=source("calibrate", *SYSTEMS),
         user_code=user_code,
     resources:
@@ -60,7 +62,7 @@ rule calibrate:
         environment
     shell:
         "{params.stage:q} --system {params.system:q} --scores {input.scores:q}"
-        " --output {output:q} >{log:q}"
+        " --streams {params.streams:q} --output {output:q} >{log:q}"
 
 
 rule identify:

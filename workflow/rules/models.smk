@@ -128,6 +128,28 @@ rule score_held_out:
         " --shared {input.shared:q} --output {output:q} >{log:q}"
 
 
+rule background:
+    """Train a background for FUSED on the whole corpus. It runs only when it is asked for."""
+    input:
+        manifest=f"{WORK}/manifest.zip",
+    output:
+        f"{RESULTS}/background.npz",
+    log:
+        f"{LOGS}/background.log",
+    params:
+        stage=stage("background"),
+        seed=settings["seed"],
+        code=source("background", "background/bands.py", "background/training.py", *SCORING),
+    resources:
+        mem_mb=memory(base=6000),
+        runtime=minutes(base=60),
+    conda:
+        environment
+    shell:
+        "{params.stage:q} --manifest {input.manifest:q} --seed {params.seed:q}"
+        " --output {output:q} >{log:q}"
+
+
 rule choose:
     """Choose a setting that is auto, by errors on held-out enrolment speech."""
     input:

@@ -25,7 +25,7 @@ $defs:
     additionalProperties: false
     default: {}
     properties:
-      function: {description: "htk, librosa, encoder, or your own as file.py:name or module:name (htk).", type: string}
+      function: {description: "htk, librosa, encoder, supervectors, or your own as file.py:name or module:name (htk).", type: string}
       options: {<<: *options, description: Arguments for librosa or for your function.}
       sample_rate: {description: Audio is resampled to this (8000)., type: integer, minimum: 7000, maximum: 96000}
       window_ms: {description: Hamming window (32)., type: number, minimum: 5, maximum: 256}
@@ -39,6 +39,9 @@ $defs:
       energy: {description: The energy column (normalized)., type: string, enum: [normalized, log, c0]}
       deltas: {description: Append deltas (true)., type: boolean}
       normalize: {<<: *normalize, description: "Per utterance: level (of the energy column), mean, or mean and variance (none)."}
+      raw: {description: "Keep any DC offset and digital silence, as HTK does (false).", type: boolean}
+      band: {description: "supervectors: the part of the spectrum (wide).", type: string, enum: [wide, narrow, telephone]}
+      background: {description: "supervectors: a file from the rule background (the package's).", type: string}
       pause_ms: {description: Drop frames this far from any speech (off)., type: number, minimum: 0, maximum: 60000}
       vad_db: {description: Drop frames this far under the peak (off)., type: number, exclusiveMinimum: 0}
   training: &training
@@ -64,6 +67,7 @@ $defs:
     adapt: {description: "ubm: means, or weights and variances too (means).", type: string, enum: [means, all]}
     top_components: {description: "ubm: components scored a frame (5).", type: integer, minimum: 1}
     shrinkage: {description: "whitened, plda: pull of the scatter to a sphere (1, or 3 for segments).", type: number, minimum: 0.01}
+    examples: {description: "segments: how many of each speaker's teach the back end (16).", type: integer, minimum: 1, maximum: 400}
     segment_frames: {description: "supervector, ivector: frames in a segment (150, 300).", type: integer, minimum: 10}
     rank: {description: "ivector: dimensions (200).", type: integer, minimum: 1, maximum: 1000}
     robust: {description: Score frames as floored posteriors (false)., type: boolean}
@@ -184,7 +188,7 @@ properties:
     uniqueItems: true
     default: [16, 32]
   systems: {<<: *systems, default: [ML, MAP, FUZZY-MAP]}
-  encoder: {description: "NEURAL's ONNX file (VOXMIX_ENCODER, or else CAM++ from the Hugging Face hub).", type: string}
+  encoder: {description: "The ONNX file of NEURAL and HYBRID (VOXMIX_ENCODER, or else CAM++ from the Hugging Face hub).", type: string}
   candidates:
     description: What auto chooses among. A tie goes to the earlier one.
     type: object

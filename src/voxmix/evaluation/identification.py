@@ -72,7 +72,7 @@ def confidence_columns(
     count = len(discriminants)
     best = np.arange(count), discriminants.argmax(axis=1)
     try:
-        threshold, note = evidence.confidence.thresholds.threshold(false_accept), ""
+        threshold, note = evidence.confidence.scale.threshold(false_accept), ""
     except InputError as error:
         threshold, note = np.nan, str(error)
     return {

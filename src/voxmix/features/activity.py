@@ -37,13 +37,13 @@ def active_frames(
 
 def without_pauses(samples: np.ndarray, sample_rate: int) -> np.ndarray:
     """The samples less their offset, any digital silence, and what is far from all speech."""
-    hop = sample_rate // 100
-    blocks = samples[: len(samples) // hop * hop].reshape(-1, hop)
-    sound = blocks[np.ptp(blocks, axis=1) > 2 * SILENCE]
-    if not len(sound):
-        return samples - samples.mean()
-    sound -= sound.mean()
-    return sound[active_frames(sound.ravel(), hop, hop, None, _PAUSE_HOPS)].ravel()
+    from voxmix.features.silence import without_silence  # Planning does without Numba.
+
+    sound, hop = without_silence(samples, sample_rate), sample_rate // 100
+    if len(sound) < 2 * hop:
+        return sound
+    blocks = sound[: len(sound) // hop * hop].reshape(-1, hop)
+    return blocks[active_frames(blocks.ravel(), hop, hop, None, _PAUSE_HOPS)].ravel()
 
 
 def _is_near(places: np.ndarray, length: int, reach: int) -> np.ndarray:

@@ -9,6 +9,7 @@ import soxr
 TELEPHONE_BAND_HZ = (300, 3400)
 TELEPHONE_RIPPLE_DB = 2.0  # Standard deviation of each of the cosines that shape a call.
 TELEPHONE_GAIN_DB = 3.0
+MICROPHONE_RIPPLE_DB = 3.0
 ROOM_DECAY_SECONDS = (0.3, 0.7)  # Each room is drawn evenly from these three ranges.
 ROOM_DIRECT_DB = (-3, 6)  # The direct sound over its echoes.
 ROOM_SNR_DB = (10, 20)
@@ -113,9 +114,23 @@ def telephone(samples: np.ndarray, sample_rate: int, rng: np.random.Generator) -
     ripples = np.cos(np.pi * np.outer((hertz - low) / (high - low), [1, 2, 3]))
     decibels = ripples @ rng.normal(0, TELEPHONE_RIPPLE_DB, 3) + rng.normal(0, TELEPHONE_GAIN_DB)
     response = 10 ** (decibels / 20) * ((low <= hertz) & (hertz <= high))
-    impulse = np.fft.fftshift(np.fft.irfft(response)) * np.hanning(_TAPS + 1)[:-1]
-    filtered = np.convolve(samples, impulse.astype(np.float32))
-    return mu_law(filtered[_TAPS // 2 :][: len(samples)])
+    return mu_law(_filtered(samples, response))
+
+
+def microphone(samples: np.ndarray, sample_rate: int, rng: np.random.Generator) -> np.ndarray:
+    """Another microphone: a random response that is smooth on the mel scale."""
+    mels = np.log1p(np.fft.rfftfreq(_TAPS // 4, 1 / sample_rate) / 700)
+    orders = np.arange(1, 7)
+    ripples = np.cos(np.pi * np.outer(mels / mels[-1], orders))
+    decibels = ripples @ rng.normal(0, MICROPHONE_RIPPLE_DB / np.sqrt(orders))
+    return _filtered(samples, 10 ** (decibels / 20))
+
+
+def _filtered(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
+    """With these gains from 0 Hz to half the rate, and no delay."""
+    impulse = np.fft.fftshift(np.fft.irfft(response))
+    impulse *= np.hanning(len(impulse) + 1)[:-1]
+    return np.convolve(samples, impulse.astype(np.float32))[len(impulse) // 2 :][: len(samples)]
 
 
 def mu_law(samples: np.ndarray) -> np.ndarray:

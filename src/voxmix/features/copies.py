@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from voxmix.features.onsets import ENERGY, suspects
+from voxmix.features.silence import without_silence
 
 Item = TypeVar("Item")
 RATE, _HOP = 8000, 80
@@ -27,6 +28,10 @@ class Sound(NamedTuple, Generic[Item]):
     samples: Callable[[Item], np.ndarray]  # At `RATE`.
     fingerprint: Callable[[Item], str]  # Equal for equal samples.
     speaker: Callable[[Item], str]
+
+    def behind_frames(self, recording: Item) -> np.ndarray:
+        """The samples that the front end kept, so that a delay in frames holds for them too."""
+        return without_silence(self.samples(recording), RATE)
 
 
 class _Agreement(NamedTuple):
@@ -57,7 +62,7 @@ def find_copies(recordings: Sequence[Item], sound: Sound[Item]) -> Iterator[tupl
             patience -= 1
         elif (
             strength >= _CLEAR
-            or _waveform_match(sound.samples(pair[0]), sound.samples(pair[1]), delay)
+            or _waveform_match(sound.behind_frames(pair[0]), sound.behind_frames(pair[1]), delay)
             > _SAME_WAVEFORM
         ):
             found.add((one, other))

@@ -10,8 +10,6 @@ import xxhash
 
 # The least part of a recording that a front end can describe, from the finest to the coarsest.
 PIECES, SEGMENTS, FILES = UNITS = ("pieces", "segments", "files")
-SEGMENT_SECONDS = 2.5
-VERSIONS = 3  # Of an encoder's segment: as it is, on a telephone, and in a room.
 
 
 class Speech(NamedTuple):
@@ -25,7 +23,7 @@ class Speech(NamedTuple):
 
     def pieces(self, seconds: float) -> list["Speech"]:
         """Equal parts of at least `seconds`, which cover the same time for every front end."""
-        count = max(int(self.seconds / seconds), 1)
+        count = piece_count(self.seconds, seconds)
         edges = np.arange(count + 1) * len(self.frames) // count
         parts = (self.frames[start : max(end, start + 1)] for start, end in pairwise(edges))
         return [self._replace(frames=part, seconds=self.seconds / count) for part in parts]
@@ -50,6 +48,10 @@ class Selection(Mapping[str, Sequence[Speech]]):
 
     def __len__(self) -> int:
         return len(self.names)
+
+
+def piece_count(whole_seconds: float, piece_seconds: float) -> int:
+    return max(int(whole_seconds / piece_seconds), 1)
 
 
 def joined(recordings: Sequence[Speech]) -> np.ndarray:

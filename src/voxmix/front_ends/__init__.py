@@ -6,8 +6,20 @@ from voxmix.front_ends.function import UserFunction
 from voxmix.front_ends.htk import Htk
 from voxmix.front_ends.imported import Embeddings, NoFeatures
 from voxmix.front_ends.librosa_mfcc import Librosa
+from voxmix.front_ends.segments import SegmentFrontEnd
+from voxmix.front_ends.supervectors import Supervectors
 
 FRONT_ENDS: dict[str, type[FrontEnd]] = {
-    each.kind: each for each in (Htk, Librosa, Encoder, UserFunction, Embeddings, NoFeatures)
+    each.kind: each
+    for each in (Htk, Librosa, Encoder, Supervectors, UserFunction, Embeddings, NoFeatures)
 }
-__all__ = ["FRONT_ENDS", "Embeddings", "Encoder", "FrontEnd", "Htk", "NoFeatures", "UserFunction"]
+__all__ = [
+    "FRONT_ENDS",
+    "Embeddings",
+    "Encoder",
+    "FrontEnd",
+    "Htk",
+    "NoFeatures",
+    "SegmentFrontEnd",
+    "UserFunction",
+]

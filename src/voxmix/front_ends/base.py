@@ -8,6 +8,7 @@ import numpy as np
 
 from voxmix.errors import InputError
 from voxmix.features.speech import FILES, PIECES, Speech
+from voxmix.files import Arrays
 from voxmix.settings import Kind
 
 # From an utterance's id, and a function that gives its samples at a rate, to (frames, values).
@@ -26,9 +27,33 @@ class FrontEnd(Kind):
         """The front end for speech that is learnt from. Its frames serve as a test's too."""
         return self
 
+    def for_pieces(self, seconds: float) -> "FrontEnd":
+        """The front end for tests that will be cut into `pieces`."""
+        return self
+
     def pinned(self, encoder: str | None = None) -> "FrontEnd":
         """The front end for a model file, which names exactly any encoder that it needs."""
         return self
+
+    @property
+    def line(self) -> str:
+        """Its name in the fits that were made on development speakers."""
+        return self.kind
+
+    def stored(self) -> Arrays:
+        """The arrays that a model file must carry for it."""
+        return {}
+
+    def restored(self, arrays: Arrays) -> "FrontEnd":
+        """With the arrays that `stored` gave. Raises ValueError if they do not fit."""
+        return self
+
+    def frame_count(self, speech: Speech) -> int:
+        return len(speech.frames)
+
+    def seconds_heard(self, frames: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        """How much evidence utterances hold, given their `frame_count` and their length."""
+        return seconds
 
     @property
     def unit(self) -> str:
@@ -66,6 +91,7 @@ class AudioFrontEnd(FrontEnd):
     reads_audio: ClassVar[bool] = True
     sample_rate: int = 8000
     normalize: str | None = None  # "level", "mean" or "variance" (which removes the mean too).
+    raw: bool = False  # Keep any offset and digital silence, as HTK does.
 
     def __post_init__(self) -> None:
         if self.normalize == "level" and self.energy_column is None:
@@ -79,7 +105,18 @@ class AudioFrontEnd(FrontEnd):
         raise NotImplementedError
 
     def extractor(self) -> Extractor:
-        return lambda name, samples: self.normalized(self.frames(samples(self.sample_rate), name))
+        return lambda name, samples: self.normalized(self.frames(self.sound(samples), name))
+
+    def sound(self, samples: Callable[[int], np.ndarray]) -> np.ndarray:
+        from voxmix.features.silence import without_silence  # Planning does without Numba.
+
+        audio = samples(self.sample_rate)
+        return audio if self.raw else without_silence(audio, self.sample_rate)
+
+    def seconds_heard(self, frames: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        if self.raw or not self.frames_a_second:
+            return seconds
+        return frames / self.frames_a_second
 
     @property
     def unit(self) -> str:

@@ -61,7 +61,7 @@ class UserFunction(AudioFrontEnd):
 
         def extract(name: str, samples: Callable[[int], np.ndarray]) -> np.ndarray:
             nonlocal is_checked
-            audio = samples(self.sample_rate)
+            audio = self.sound(samples)
             frames = self.frames(audio, name)
             # Among clips of one length, nothing else would show a transposed result.
             if not is_checked and self.frames(np.tile(audio, 2), name).shape[1] != frames.shape[1]:

@@ -29,6 +29,11 @@ class Training:
         condition = [] if self.enroll == CLEAN else [self.enroll.label]
         return "_".join([self.model.label, self.front_end.label, *condition])
 
+    def front_end_for(self, view: str) -> FrontEnd:
+        """For tests in one of `Run.view`."""
+        in_pieces = view.endswith("s")
+        return self.front_end.for_pieces(float(view[:-1])) if in_pieces else self.front_end
+
     def with_model(self, model: SpeakerModel) -> "Training":
         return replace(self, model=model)
 

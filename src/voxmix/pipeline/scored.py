@@ -71,6 +71,6 @@ def weigh(
         if not len(known):
             raise InputError("There are too few tests to calibrate imported scores on. Add some.")
         confidence = Confidence.fit(
-            system, tests.scores.take(known), tests.truth[known], tests.enrolled
+            system, tests.enrolled, [], (tests.scores.take(known), tests.truth[known])
         )
         yield own, Evidence(system, tests.scores.take(own), tests.enrolled, confidence)

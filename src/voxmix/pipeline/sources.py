@@ -22,7 +22,9 @@ def stage_files(stage: str, *places: str) -> set[Path]:
     for place in (f"pipeline/stages/{stage}.py", *_EVERY_STAGE, *places):
         path = PACKAGE / place
         files |= set(path.rglob("*.*")) if path.is_dir() else {path}
-    return {file for file in files if file.suffix in (".py", ".jinja", ".mplstyle", ".npz")}
+    return {
+        file for file in files if file.suffix in (".py", ".jinja", ".mplstyle", ".npz", ".json")
+    }
 
 
 @cache

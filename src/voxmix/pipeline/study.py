@@ -11,7 +11,7 @@ from voxmix.corpus.origin import Origin
 from voxmix.errors import InputError
 from voxmix.evaluation.verification import TARGET_PRIOR
 from voxmix.features.conditions import Degradation
-from voxmix.features.speech import PIECES
+from voxmix.features.speech import FILES
 from voxmix.files import user_path
 from voxmix.front_ends import FrontEnd, Htk
 from voxmix.neural.location import named_encoder
@@ -147,6 +147,7 @@ class Study:
         front_ends = [
             one for each in trainings for one in (each.front_end, each.front_end.for_enrolment())
         ]
+        front_ends += [each.front_end_for(run.view) for each in run.trainings]
         self.runs |= {each.name: each for each in related}
         self.models |= {each.name: each for each in trainings}
         self.front_ends |= {each.label: each for each in front_ends}
@@ -289,7 +290,7 @@ class Study:
             return {}
         view = f"{self.config['traffic']['seconds']}s"
         for run in self.main.values():
-            if run.system.unit != PIECES:
+            if run.system.unit == FILES:
                 raise InputError(
                     f"traffic cuts the tests into pieces, which {run.system.name} cannot score. "
                     "Remove one of them."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxmix.features.speech import Speech
+from voxmix.front_ends import FrontEnd
 
 REFERENCE_SECONDS = 3.0
 _LONGEST_SECONDS = 8.0  # Trials are no longer, so confidence is not extrapolated past it.
@@ -25,11 +26,13 @@ class Scores(NamedTuple):
     utterances: np.ndarray  # Their ids.
 
     @staticmethod
-    def of(streams: Sequence[np.ndarray], speech: Sequence[Speech]) -> "Scores":
+    def of(
+        streams: Sequence[np.ndarray], speech: Sequence[Speech], front_end: FrontEnd
+    ) -> "Scores":
         """With the lengths of the speech that the first stream scored."""
         return Scores(
             streams,
-            np.array([len(each.frames) for each in speech], int),
+            np.array([front_end.frame_count(each) for each in speech], int),
             np.array([each.seconds for each in speech], float),
             np.array([each.name for each in speech], str),
         )
@@ -59,14 +62,14 @@ class Calibration:
         return below_best(fused) * sharpness[:, None].astype(np.float32)
 
     def posteriors(self, logits: np.ndarray) -> np.ndarray:
-        return (1 - self.lapse) * _softmax(logits) + self.lapse / logits.shape[1]
+        return (1 - self.lapse) * softmax(logits) + self.lapse / logits.shape[1]
 
 
 def below_best(scores: np.ndarray) -> np.ndarray:
     return scores - scores.max(axis=1, keepdims=True)
 
 
-def _softmax(logits: np.ndarray) -> np.ndarray:
+def softmax(logits: np.ndarray) -> np.ndarray:
     shares = np.exp(np.maximum(below_best(logits), -60))
     return shares / shares.sum(axis=1, keepdims=True)
 
@@ -96,7 +99,7 @@ def fit_calibration(
         log_scale, exponent, *log_factors, lapse_logit = parameters
         weights, lapse = start * np.exp(log_scale + np.array(log_factors)), _sigmoid(lapse_logit)
         sharpness = np.exp(exponent * lengths)
-        shares = _softmax(np.tensordot(weights, scores, 1) * sharpness[:, None])
+        shares = softmax(np.tensordot(weights, scores, 1) * sharpness[:, None])
         right = shares[rows, truth]
         likelihood = (1 - lapse) * right + lapse / speakers
         excess = scores[:, rows, truth] - np.einsum("sum,um->su", scores, shares)

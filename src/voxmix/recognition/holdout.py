@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from voxmix.features.speech import FILES, PIECES, SEGMENT_SECONDS, SEGMENTS, Speech
+from voxmix.features.segments import SEGMENT_SECONDS
+from voxmix.features.speech import FILES, PIECES, SEGMENTS, Speech
 from voxmix.front_ends import FrontEnd
 
 LONG_SECONDS, SHORT_SECONDS = 3, 1  # A trial lasts from this to twice as long.

@@ -8,13 +8,12 @@ from statistics import NormalDist
 import numpy as np
 
 from voxmix.errors import InputError
+from voxmix.recognition.fitted import at_rate, fitted
 
 FALSE_ACCEPT = 0.05
 COHORT = 5
 SMALL_SET = 40
-# Supervector margins grow by this much from the held-out models to the final ones: docs/methods.md.
-_GROWTH = 1.3
-_TAIL_START, _TAIL_SPREAD = 0.75, 0.5  # Above this quantile they are log-normal, with this spread.
+TAIL_START = 0.75  # Above this quantile, strangers' supervector scores are log-normal.
 _LEAST_TRIALS = 6
 _TYPICAL_SECONDS = 2  # Shorter trials score lower, and would make the threshold too lenient.
 
@@ -60,10 +59,12 @@ def _as_final_supervectors(scores: np.ndarray) -> np.ndarray:
     """
     if not len(scores):
         return scores
-    places, normal = np.arange(1, len(scores) + 1) / (len(scores) + 1), NormalDist(0, _TAIL_SPREAD)
-    beyond = np.array([normal.inv_cdf(each) - normal.inv_cdf(_TAIL_START) for each in places])
-    tail = np.quantile(scores, _TAIL_START) * np.exp(beyond)
-    return _GROWTH * np.sort(np.where(places > _TAIL_START, tail, scores))
+    known = fitted()["held-out"]
+    places = np.arange(1, len(scores) + 1) / (len(scores) + 1)
+    normal = NormalDist(0, known["tail_spread"])
+    beyond = np.array([normal.inv_cdf(each) - normal.inv_cdf(TAIL_START) for each in places])
+    tail = np.quantile(scores, TAIL_START) * np.exp(beyond)
+    return known["growth"] * np.sort(np.where(places > TAIL_START, tail, scores))
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,6 @@ class ThresholdModel:
         """
         if self.speakers >= SMALL_SET:
             return 0.0
-        at_five_percent = 0.68 + 0.35 / self.speakers
-        quantile = NormalDist(1.5, 1).inv_cdf
-        return at_five_percent * quantile(1 - false_accept) / quantile(0.95)
+        known = fitted()["held-out"]
+        floor, each = (at_rate(known[name], false_accept) for name in ("floor", "floor_a_speaker"))
+        return floor + each / self.speakers

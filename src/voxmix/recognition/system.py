@@ -6,6 +6,7 @@ from typing import Any
 from voxmix.errors import InputError
 from voxmix.features.speech import UNITS
 from voxmix.front_ends import FRONT_ENDS, FrontEnd
+from voxmix.recognition.general import LINE_UPS
 from voxmix.recognition.rules import RULES, Rule
 from voxmix.settings import Kind, from_dict
 from voxmix.speaker_models import MODELS, SpeakerModel
@@ -46,6 +47,18 @@ class System:
     @property
     def gives_likelihoods(self) -> bool:
         return len(self.streams) == 1 and self.streams[0].model.gives_likelihoods
+
+    @property
+    def line_up(self) -> tuple[str, ...] | None:
+        """What its streams are, if their weights and thresholds were fitted across sessions."""
+        lines = tuple(stream.front_end.line for stream in self.streams)
+        is_as_fitted = lines in LINE_UPS and all(stream.weight == 1 for stream in self.streams)
+        return lines if is_as_fitted else None
+
+    @property
+    def needs_held_out(self) -> bool:
+        """Whether calibrating it takes held-out enrolment trials."""
+        return not (self.line_up and self.rule.keeps_scale)
 
     @property
     def unit(self) -> str:

@@ -23,7 +23,7 @@ MODELS: dict[str, type[SpeakerModel]] = {
         ivector.IVector,
         vectors.Cosine,
         vectors.Plda,
-        segments.Segments,
+        segments.SegmentModel,
         estimator.UserEstimator,
         imported.ImportedScores,
     )

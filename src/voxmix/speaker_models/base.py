@@ -31,7 +31,7 @@ class SpeakerModel(Kind):
         False  # Whether a score says nothing until others stand beside it.
     )
     takes_one_vector: ClassVar[bool] = False  # Whether an utterance may be a single frame.
-    takes_versions: ClassVar[bool] = False  # Whether its frames are an encoder's.
+    takes_versions: ClassVar[bool] = False  # Whether its frames are `Segments`.
     scores_any_speech: ClassVar[bool] = True  # Otherwise nothing can be held out to calibrate on.
 
     def learn(self, speakers: Speakers) -> Arrays:

@@ -13,13 +13,41 @@ from voxmix.models.backends import BACKENDS, CosineBackend, group_means
 from voxmix.speaker_models.base import Scorer, SpeakerModel, Speakers
 
 Embedder = Callable[[Sequence[np.ndarray]], np.ndarray]  # From stretches of frames to vectors.
+Prober = Callable[[Sequence[Speech]], np.ndarray]  # To one probe an utterance.
 _FRAMES_AT_ONCE = 100_000
 _GROUPS_AT_ONCE = 2000
 _BACKEND_NAMES = {"cosine": "cosine", "whitened": "whitened cosine", "plda": "PLDA"}
 
 
 @dataclass(frozen=True)
-class VectorModel(SpeakerModel):
+class DotProductModel(SpeakerModel):
+    """A score is the product of a speaker's row of `directions` with an utterance's probe."""
+
+    def prober(self, shared: Arrays) -> Prober:
+        raise NotImplementedError
+
+    def scorer(self, arrays: Arrays) -> Scorer:
+        probes, rows = self.prober(arrays), _directions(arrays)
+        return lambda utterances: probes(utterances) @ rows.T
+
+    def score_pairs(
+        self, arrays: Arrays, tests: Sequence[Speech], model_of: np.ndarray, test_of: np.ndarray
+    ) -> np.ndarray:
+        probes, rows = self.prober(arrays)(tests), _directions(arrays)
+        parts = np.array_split(np.arange(len(model_of)), len(model_of) // _GROUPS_AT_ONCE + 1)
+        return np.concatenate(
+            [np.einsum("tv,tv->t", rows[model_of[some]], probes[test_of[some]]) for some in parts]
+        )
+
+
+def _directions(arrays: Arrays) -> np.ndarray:
+    """In at least single precision, whatever they are stored in."""
+    rows = arrays["directions"]
+    return rows.astype(np.result_type(rows, np.float32), copy=False)
+
+
+@dataclass(frozen=True)
+class VectorModel(DotProductModel):
     backend: str = "cosine"
     shrinkage: float = 1
 
@@ -41,10 +69,6 @@ class VectorModel(SpeakerModel):
     def test_parts(self, frames: np.ndarray) -> list[np.ndarray]:
         """The stretches of a test whose scores are averaged."""
         return [frames]
-
-    def whole(self, frames: np.ndarray) -> np.ndarray:
-        """The frames that give a recording's one vector."""
-        return frames
 
     @property
     def comparison(self) -> CosineBackend:
@@ -69,30 +93,20 @@ class VectorModel(SpeakerModel):
         rows = [self.comparison.rows(shared, vectors, counts) for vectors, counts in embedded]
         return {"directions": np.concatenate(rows)}
 
-    def probes(self, shared: Arrays, utterances: Sequence[Speech]) -> np.ndarray:
-        """One for each utterance. Its dot product with a speaker's row is the score."""
-        embedded = self._embedded(shared, (self.test_parts(each.frames) for each in utterances))
-        return np.concatenate(
-            [
-                group_means(self.comparison.probes(shared, vectors), counts)
-                for vectors, counts in embedded
-            ]
-        )
+    def prober(self, shared: Arrays) -> Prober:
+        def probes(utterances: Sequence[Speech]) -> np.ndarray:
+            embedded = self._embedded(shared, (self.test_parts(each.frames) for each in utterances))
+            return np.concatenate(
+                [
+                    group_means(self.comparison.probes(shared, vectors), counts)
+                    for vectors, counts in embedded
+                ]
+            )
 
-    def scorer(self, arrays: Arrays) -> Scorer:
-        return lambda utterances: self.probes(arrays, utterances) @ arrays["directions"].T
-
-    def score_pairs(
-        self, arrays: Arrays, tests: Sequence[Speech], model_of: np.ndarray, test_of: np.ndarray
-    ) -> np.ndarray:
-        probes, rows = self.probes(arrays, tests), arrays["directions"]
-        parts = np.array_split(np.arange(len(model_of)), len(model_of) // _GROUPS_AT_ONCE + 1)
-        return np.concatenate(
-            [np.einsum("tv,tv->t", rows[model_of[some]], probes[test_of[some]]) for some in parts]
-        )
+        return probes
 
     def vectors(self, shared: Arrays, utterances: Sequence[Speech]) -> np.ndarray:
-        embedded = self._embedded(shared, ([self.whole(each.frames)] for each in utterances))
+        embedded = self._embedded(shared, ([each.frames] for each in utterances))
         return np.concatenate([vectors for vectors, _ in embedded])
 
     def parts_of(self, recordings: Sequence[Speech]) -> list[np.ndarray]:

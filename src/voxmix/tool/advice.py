@@ -28,7 +28,7 @@ def warnings(recognizer: Recognizer) -> Iterator[str]:
     except InputError as error:
         yield f"{error} Until then, identify needs --closed-set."
         return
-    if threshold > 1:
+    if threshold > 1 and recognizer.has_relative_scores:
         yield (
             f"Some of these voices are so alike that keeping strangers out takes a score of "
             f"{threshold:.2f}, where 1 is usual: most of their own recordings will be unknown. "

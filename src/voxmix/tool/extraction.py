@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,12 +15,14 @@ from voxmix.corpus.tables import tidy_name
 from voxmix.errors import InputError, listing
 from voxmix.features.activity import require_sound
 from voxmix.features.copies import RATE, Sound, find_copies
+from voxmix.features.detection import holds_speech
 from voxmix.features.htk import as_samples
 from voxmix.features.speech import Speech
 from voxmix.front_ends import Htk
 from voxmix.front_ends.base import Extractor
 from voxmix.recognition.system import System
-from voxmix.tool.modelfile import Enrolment, FilePath
+from voxmix.tool.enrolment import Recording
+from voxmix.tool.modelfile import FilePath
 from voxmix.tool.names import name_problems
 from voxmix.tool.training import in_parallel
 
@@ -50,6 +52,11 @@ def extract_features(
     return [Speech(frames, len(first) / rate, session) for frames in streams]
 
 
+def speech_detector(name: str, samples: Callable[[int], np.ndarray]) -> np.ndarray:
+    """An extractor whose one value says whether the recording holds speech."""
+    return np.array([[holds_speech(samples(RATE))]])
+
+
 def _samples(audio: Audio, rate: int, channel: int | None) -> np.ndarray:
     if isinstance(audio, tuple) and len(audio) == 2 and np.ndim(audio[1]) == 0:
         return resample(as_samples(audio[0]), audio[1], rate)
@@ -73,7 +80,7 @@ def in_groups(features: Iterable[StreamFeatures]) -> Iterator[list[StreamFeature
 
 def read_speakers(
     recordings: Recordings, system: System, channel: int | None, progress: bool
-) -> Enrolment:
+) -> dict[str, list[Recording]]:
     """Every speaker's features, or one error that lists every bad file."""
     listed: list[tuple[str, Audio, str]]
     if isinstance(recordings, Mapping):

@@ -34,7 +34,7 @@ def _stream(old: dict[str, Any]) -> dict[str, Any]:
     if model["kind"] in ("ubm", "supervector"):
         model["max_iter"] = min(model["max_iter"], _BACKGROUND_ITERATIONS)
     return {
-        "front_end": {**old["front_end"], "kind": "htk"},
+        "front_end": {**old["front_end"], "kind": "htk", "raw": True},
         "model": model,
         "weight": old["weight"],
     }

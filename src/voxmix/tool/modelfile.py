@@ -3,9 +3,9 @@
 import json
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,15 @@ import numpy as np
 
 from voxmix.errors import InputError
 from voxmix.features.speech import Speech
-from voxmix.files import Arrays, write_arrays
+from voxmix.files import Arrays, check_arrays, within, write_arrays
 from voxmix.recognition.decision import Confidence
 from voxmix.recognition.system import Stream, System
+from voxmix.speaker_models.base import stacked
+from voxmix.speaker_models.segments import Summary
+from voxmix.tool.enrolment import Enrolment, Voice, summarising_models
 from voxmix.tool.migration import from_version_1
 
 FORMAT, VERSION = "voxmix-model", 2
-Enrolment = Mapping[str, list[list[Speech]]]  # Speaker, then recording, then stream.
 FilePath = str | os.PathLike[str]
 
 
@@ -62,8 +64,12 @@ def write_model(path: FilePath, trained: Trained, enrolment: Enrolment | None) -
         for index, stream in enumerate(trained.arrays)
         for name, array in stream.items()
     }
+    for index, stream in enumerate(trained.system.streams):
+        arrays |= {f"front{index}/{name}": each for name, each in stream.front_end.stored().items()}
     if enrolment:
-        recordings = [(name, each) for name in trained.speakers for each in enrolment[name]]
+        recordings = [
+            (name, each) for name in trained.speakers for each in enrolment[name].recordings
+        ]
         header["recordings"] = [
             [
                 name,
@@ -77,6 +83,10 @@ def write_model(path: FilePath, trained: Trained, enrolment: Enrolment | None) -
         for index in range(len(trained.arrays)):
             frames = [each[index].frames for _, each in recordings]
             arrays[f"enrolment{index}"] = np.concatenate(frames, dtype=np.float16)
+        summaries = zip(*(enrolment[name].summaries for name in trained.speakers), strict=True)
+        for index, own in enumerate(summaries):
+            rows = stacked([each._asdict() for each in own])
+            arrays |= {f"summary{index}/{name}": each for name, each in rows.items()}
     try:
         write_arrays(
             path, {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
@@ -142,14 +152,12 @@ def read_model(path: FilePath) -> Trained:
             check_storable(system)
         except InputError as error:
             raise ValueError from error
-        arrays = [
-            {
-                name.split("/")[1]: archive[name]
-                for name in archive
-                if name.startswith(f"stream{index}/")
-            }
-            for index in range(len(system.streams))
-        ]
+        streams = (
+            replace(each, front_end=each.front_end.restored(within(archive, f"front{index}/")))
+            for index, each in enumerate(system.streams)
+        )
+        system = replace(system, streams=tuple(streams))
+        arrays = [within(archive, f"stream{index}/") for index in range(len(system.streams))]
         for stream, parts in zip(system.streams, arrays, strict=True):
             _check_arrays(parts, stream, len(header["speakers"]))
         confidence = Confidence.from_dict(header["confidence"])
@@ -159,12 +167,9 @@ def read_model(path: FilePath) -> Trained:
 
 
 def _check_arrays(arrays: Arrays, stream: Stream, speakers: int) -> None:
-    """The kernels check no bounds, so nothing of the wrong shape may reach them."""
     if stream.front_end.values is None:
         raise ValueError("its front end is not one that a model file can hold")
-    for name, wanted in stream.model.shapes(speakers, stream.front_end.values).items():
-        if arrays[name].shape != wanted or not np.isfinite(arrays[name]).all():
-            raise ValueError(name)
+    check_arrays(arrays, stream.model.shapes(speakers, stream.front_end.values))
 
 
 def read_enrolment(path: FilePath, trained: Trained) -> Enrolment | None:
@@ -179,11 +184,18 @@ def read_enrolment(path: FilePath, trained: Trained) -> Enrolment | None:
             np.split(archive[f"enrolment{index}"].astype(np.float32), ends)
             for index, ends in enumerate(edges)
         ]
-        enrolment: dict[str, list[list[Speech]]] = {name: [] for name in header["speakers"]}
+        summaries = [
+            Summary(**within(archive, f"summary{index}/"))
+            for index, _ in enumerate(summarising_models(trained.system))
+        ]
+        enrolment = {
+            name: Voice([], [Summary._make(rows[at] for rows in each) for each in summaries])
+            for at, name in enumerate(header["speakers"])
+        }
         for (name, seconds, session, original, _), *frames in zip(
             header["recordings"], *streams, strict=True
         ):
-            enrolment[name].append(
+            enrolment[name].recordings.append(
                 [Speech(each, seconds, session, "", original) for each in frames]
             )
         return enrolment

@@ -46,6 +46,8 @@ def _candidate_columns(rank: int) -> list[str]:
 def _readable(record: dict[str, Any]) -> list[str]:
     if record["error"]:
         return [record["path"], "(error)", "", ""]
+    if not record["holds_speech"] and record["speaker"] == UNKNOWN:
+        return [record["path"], UNKNOWN, "", "(no speech)"]
     closest = ", ".join(
         f"{each['speaker']} {each['probability']:.1%}" for each in record["candidates"]
     )

@@ -1,5 +1,6 @@
 """Who is this? The library's interface to enrolment, identification and verification."""
 
+import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,12 +13,14 @@ import numpy as np
 from voxmix import systems
 from voxmix.corpus.tables import tidy_name
 from voxmix.errors import InputError
-from voxmix.neural.location import named_encoder
+from voxmix.neural.location import from_hub, named_encoder
 from voxmix.recognition.calibration import Scores
 from voxmix.recognition.decision import Evidence
+from voxmix.recognition.general import ENCODER
 from voxmix.recognition.rules import Rule, known_priors
 from voxmix.recognition.strangers import FALSE_ACCEPT, check_rate
 from voxmix.speaker_models.base import Scorer
+from voxmix.tool.enrolment import NOBODY, Enrolment, with_recordings
 from voxmix.tool.extraction import (
     Audio,
     Recordings,
@@ -25,9 +28,9 @@ from voxmix.tool.extraction import (
     extract_features,
     in_groups,
     read_speakers,
+    speech_detector,
 )
 from voxmix.tool.modelfile import (
-    Enrolment,
     FilePath,
     Trained,
     read_enrolment,
@@ -43,13 +46,14 @@ _FILES_A_TASK = 32
 class Candidate:
     speaker: str
     probability: float  # Calibrated, given that the voice is one of the enrolled speakers.
-    score: float  # The lead over the closest rivals; 1 is usual for this speaker.
+    score: float  # What the threshold applies to.
 
 
 @dataclass(frozen=True)
 class Identification:
     speaker: str | None  # None for a stranger.
     candidates: list[Candidate]  # The most probable first.
+    holds_speech: bool = True  # Otherwise it is nobody, unless the set is closed.
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,16 @@ class Verification:
     accepted: bool
     claim: Candidate
     threshold: float
+
+
+def _best_available(encoder: str | None) -> str:
+    try:
+        if not encoder:
+            from_hub()
+    except InputError as error:
+        logging.getLogger("voxmix").warning("Training FUSED, as HYBRID has no encoder. %s", error)
+        return "FUSED"
+    return "HYBRID"
 
 
 class Recognizer:
@@ -69,7 +83,7 @@ class Recognizer:
     def enroll(
         cls,
         recordings: Recordings,
-        system: str = "FUSED",
+        system: str | None = None,
         *,
         mixtures: int = 32,
         false_accept: float = FALSE_ACCEPT,
@@ -77,14 +91,20 @@ class Recognizer:
         encoder: FilePath | None = None,
         progress: bool = False,
     ) -> Self:
-        """Train a system on a folder with one subfolder a speaker, or on names and their audio."""
-        built = systems.build(system, systems.Layer({"components": mixtures}))
+        """Train a system on a folder with one subfolder a speaker, or on names and their audio.
+
+        The default is HYBRID, or FUSED with a logged warning if its encoder cannot be downloaded.
+        """
         check_rate(false_accept)
-        pinned = built.pinned(named_encoder(encoder))
-        if encoder and pinned == built:
-            raise InputError(f"An encoder has no effect on {built.name}. Use the system NEURAL.")
-        built = pinned
-        enrolment = read_speakers(recordings, built, channel, progress)
+        name = system or _best_available(named_encoder(encoder))
+        built = systems.build(name, systems.Layer({"components": mixtures}))
+        if encoder and ENCODER not in (stream.front_end.line for stream in built.streams):
+            raise InputError(f"An encoder has no effect on {built.name}. Use HYBRID or NEURAL.")
+        built = built.pinned(named_encoder(encoder))
+        enrolment = {
+            name: with_recordings(NOBODY, own, built)
+            for name, own in read_speakers(recordings, built, channel, progress).items()
+        }
         return cls(train_system(built, enrolment, false_accept, progress), enrolment)
 
     @classmethod
@@ -107,14 +127,18 @@ class Recognizer:
     def system(self) -> str:
         return self._trained.system.name
 
+    @property
+    def has_relative_scores(self) -> bool:
+        """Whether a score of 1 is usual for a speaker. Otherwise scores are log odds."""
+        return not self._trained.system.line_up
+
     def add(
         self, recordings: Recordings, *, channel: int | None = None, progress: bool = False
     ) -> Self:
         """With these speakers too. New recordings of an enrolled speaker join the old ones."""
-        enrolment = dict(self._editable())
-        for name, new in read_speakers(recordings, self._trained.system, channel, progress).items():
-            every = [*enrolment.get(name, []), *new]
-            enrolment[name] = list({each[0].fingerprint(): each for each in every}.values())
+        enrolment, system = dict(self._editable()), self._trained.system
+        for name, new in read_speakers(recordings, system, channel, progress).items():
+            enrolment[name] = with_recordings(enrolment.get(name, NOBODY), new, system)
         return self._retrained(enrolment, progress)
 
     def remove(self, *speakers: str, progress: bool = False) -> Self:
@@ -128,7 +152,7 @@ class Recognizer:
     def threshold(self, false_accept: float | None = None) -> float:
         """The least score that names a speaker. Raises InputError if the data support none."""
         rate = self._trained.false_accept if false_accept is None else false_accept
-        return self._trained.confidence.thresholds.threshold(rate)
+        return self._trained.confidence.scale.threshold(rate)
 
     def identify(
         self,
@@ -177,6 +201,7 @@ class Recognizer:
             rule, shares = rule.with_known_priors(), known_priors(priors, self.speakers)
         answer = partial(self._answers, top, threshold, rule, shares)
         extractors = [stream.front_end.extractor() for stream in system.streams]
+        extractors.append(speech_detector)
 
         def work(some: Sequence[Audio]) -> list[Identification | InputError]:
             features = (extract_features(audio, extractors, channel) for audio in some)
@@ -222,8 +247,9 @@ class Recognizer:
             streams = [
                 score([each[at] for each in usable]) for at, score in enumerate(self._scorers)
             ]
-            scores = Scores.of(streams, [each[0] for each in usable])
             trained = self._trained
+            front_end = trained.system.streams[0].front_end
+            scores = Scores.of(streams, [each[0] for each in usable], front_end)
             evidence = Evidence(trained.system, scores, trained.speakers, trained.confidence)
             discriminants = rule.discriminants(evidence.contest(priors))
             orders = np.argsort(-discriminants, axis=1, kind="stable")[:, :top]
@@ -242,7 +268,9 @@ class Recognizer:
             best = [
                 Candidate(names[k], float(probabilities[k]), float(normalized[k])) for k in order
             ]
-            yield Identification(best[0].speaker if best[0].score >= threshold else None, best)
+            is_speech = bool(each[-1].frames.item())
+            is_named = threshold == -np.inf or (is_speech and best[0].score >= threshold)
+            yield Identification(best[0].speaker if is_named else None, best, is_speech)
 
     def _index(self, speaker: str) -> int:
         if tidy_name(speaker) not in self._trained.speakers:

@@ -12,13 +12,16 @@ from tqdm import tqdm
 
 from voxmix.errors import InputError
 from voxmix.features.speech import Speech
+from voxmix.files import Arrays
 from voxmix.recognition.calibration import Scores
 from voxmix.recognition.decision import Confidence
 from voxmix.recognition.enrolment_priors import PriorEstimator
 from voxmix.recognition.holdout import NOTHING_HELD, held_out_trials, hold_out
 from voxmix.recognition.system import Stream, System
 from voxmix.speaker_models.base import Speakers, fit
-from voxmix.tool.modelfile import Enrolment, Trained
+from voxmix.speaker_models.segments import SegmentModel
+from voxmix.tool.enrolment import Enrolment, summarising_models
+from voxmix.tool.modelfile import Trained
 
 _THREADS = 8
 
@@ -39,8 +42,13 @@ def train_system(
     system: System, enrolment: Enrolment, false_accept: float, progress: bool
 ) -> Trained:
     names = sorted(enrolment)
+    if system.line_up:
+        return _from_summaries(system, enrolment, false_accept)
     by_stream = [
-        (stream, {name: [streams[index] for streams in enrolment[name]] for name in names})
+        (
+            stream,
+            {name: [streams[index] for streams in enrolment[name].recordings] for name in names},
+        )
         for index, stream in enumerate(system.streams)
     ]
     for stream, speakers in by_stream:
@@ -48,13 +56,13 @@ def train_system(
     work: list[Callable[[], Any]] = [
         partial(fit, stream.model, speakers) for stream, speakers in by_stream
     ]
-    work += [partial(_score_held_out, *each, system.unit) for each in by_stream]
+    work += [partial(score_held_out, *each, system.unit) for each in by_stream]
     with threadpool_limits(1):  # As in the workflow, whose rounding then is the same.
         results = list(in_parallel(work, "Training", progress))
         arrays, held = results[: len(by_stream)], results[len(by_stream) :]
         _, speech, truth = held[0]
-        scores = Scores.of([scores for scores, _, _ in held], speech)
-        confidence = Confidence.fit(system, scores, truth, names)
+        scores = Scores.of([scores for scores, _, _ in held], speech, system.streams[0].front_end)
+        confidence = Confidence.fit(system, names, arrays, (scores, truth))
     priors = None
     if system.rule.needs_enrolment_priors:
         stream, speakers = by_stream[0]
@@ -64,11 +72,27 @@ def train_system(
     return Trained(system, names, arrays, confidence, priors, false_accept)
 
 
+def _from_summaries(system: System, enrolment: Enrolment, false_accept: float) -> Trained:
+    names = sorted(enrolment)
+
+    def fitted(at: int, model: SegmentModel) -> Arrays:
+        summaries = [enrolment[name].summaries[at] for name in names]
+        shared = model.learn_from(summaries)
+        return shared | model.enroll_from(shared, summaries)
+
+    work = [partial(fitted, *each) for each in enumerate(summarising_models(system))]
+    with threadpool_limits(1):
+        arrays = list(in_parallel(work, "Training", progress=False))
+    return Trained(
+        system, names, arrays, Confidence.fit(system, names, arrays, None), None, false_accept
+    )
+
+
 def _frame_counts(speakers: Speakers) -> dict[str, int]:
     return {name: sum(len(each.frames) for each in own) for name, own in speakers.items()}
 
 
-def _score_held_out(
+def score_held_out(
     stream: Stream, speakers: Speakers, unit: str
 ) -> tuple[np.ndarray, list[Speech], np.ndarray]:
     """Scores of held-out trials under models that never saw them; the trials; their speakers."""

@@ -96,7 +96,7 @@ def enrolment_features(which):
 
 def test_features(wildcards):
     return features(
-        the_training(wildcards).front_end,
+        the_training(wildcards).front_end_for(wildcards.view),
         study.conditions[wildcards.condition],
         test_list(wildcards),
     )
@@ -161,7 +161,14 @@ def candidate_values(wildcards):
 
 def held_out_scores(wildcards):
     run = study.runs[wildcards.run]
-    return [held_out_file(each, wildcards.fold, run.system.unit) for each in run.trainings]
+    trainings = run.trainings if run.system.needs_held_out else []
+    return [held_out_file(each, wildcards.fold, run.system.unit) for each in trainings]
+
+
+def enrolled_streams(wildcards):
+    """A system that was fitted across sessions needs only to know how alike its speakers are."""
+    run = study.runs[wildcards.run]
+    return stream_files(run, wildcards.fold) if run.system.line_up else []
 
 
 def test_scores(wildcards):

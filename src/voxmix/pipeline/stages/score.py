@@ -38,9 +38,10 @@ def run(
     speakers, arrays = read_models(models, shared)
     score = from_dict(MODELS, model).scorer(arrays)
     stored = StoredSpeakers(read_entries(split, utterances), Features(features))
+    heard_by = from_dict(FRONT_ENDS, front_end)
     parts = [
-        score_arrays(score([speech for _, speech in some]), some)
-        for some in _in_groups(_trials(stored, view, from_dict(FRONT_ENDS, front_end)))
+        score_arrays(score([speech for _, speech in some]), some, heard_by)
+        for some in _in_groups(_trials(stored, view, heard_by))
     ]
     if not parts:
         raise InputError(NOTHING_HELD)

@@ -1,0 +1,1 @@
+"""The background that FUSED brings with it: other speakers, heard in three bands."""
