@@ -7,5 +7,5 @@ corpus:
 mixtures: [16, 32] # One figure for each.
 
 # ML and MAP use the GMM; FUZZY-MAP uses the fuzzy GMM and fuzzy priors.
-# ALPHA, UBM, FUSED and systems of your own can join them: see config/README.md.
+# ALPHA, UBM, FUSED, HYBRID and systems of your own can join them: see config/README.md.
 systems: [ML, MAP, FUZZY-MAP]

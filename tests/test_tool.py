@@ -249,7 +249,7 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     monkeypatch.setattr(np, "savez", full_disk)
     with pytest.raises(InputError, match="No space left"):
         Recognizer.load(path).save(path)
-    assert [each.read_bytes() for each in tmp_path.iterdir()] == [
+    assert [each.read_bytes() for each in tmp_path.iterdir() if each.suffix != ".lock"] == [
         (FIXTURES / "version-1.voxmix").read_bytes()
     ]
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from itertools import pairwise
@@ -133,7 +134,7 @@ def enroll(
 ) -> None:
     """Learn the voices in FOLDER, which has one subfolder of recordings a speaker."""
     from voxmix.tool.advice import passed_over
-    from voxmix.tool.modelfile import check_replaceable
+    from voxmix.tool.modelfile import changing, check_replaceable
     from voxmix.tool.recognizer import Recognizer
 
     given = {name: value for name, value in settings.items() if value is not None}
@@ -141,20 +142,21 @@ def enroll(
         raise InputError(
             "--add keeps the model's own settings. Leave out the others, or use --replace."
         )
-    check_replaceable(model)
-    if model.exists() and not (add or replace):
-        raise InputError(
-            f"{model} exists. Use --add to add speakers to it, or --replace to start again."
-        )
-    if add:
-        recognizer = Recognizer.load(model, encoder=encoder).add(
-            folder, channel=channel, progress=True
-        )
-    else:
-        recognizer = Recognizer.enroll(
-            folder, channel=channel, encoder=encoder, progress=True, **given
-        )
-    _save(recognizer, model, compact)
+    with changing(model):
+        check_replaceable(model)
+        if model.exists() and not (add or replace):
+            raise InputError(
+                f"{model} exists. Use --add to add speakers to it, or --replace to start again."
+            )
+        if add:
+            recognizer = Recognizer.load(model, encoder=encoder).add(
+                folder, channel=channel, progress=True
+            )
+        else:
+            recognizer = Recognizer.enroll(
+                folder, channel=channel, encoder=encoder, progress=True, **given
+            )
+        _save(recognizer, model, compact)
     _note(passed_over(folder, recognizer))
 
 
@@ -163,15 +165,26 @@ def enroll(
 @_model
 def remove(speakers: tuple[str, ...], model: Path) -> None:
     """Forget SPEAKERS."""
+    from voxmix.tool.modelfile import changing
     from voxmix.tool.recognizer import Recognizer
 
-    _save(Recognizer.load(model).remove(*speakers, progress=True), model, compact=False)
+    with changing(model):
+        _save(Recognizer.load(model).remove(*speakers, progress=True), model, compact=False)
 
 
 def _save(recognizer: "Recognizer", model: Path, compact: bool) -> None:
     from voxmix.tool.advice import warnings
 
-    recognizer.save(model, compact=compact)
+    # Like Ctrl-C, these then unwind, which removes a half-written file.
+    names = {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys()
+    before = {
+        name: signal.signal(signal.Signals[name], signal.default_int_handler) for name in names
+    }
+    try:
+        recognizer.save(model, compact=compact)
+    finally:
+        for name, handler in before.items():
+            signal.signal(signal.Signals[name], handler)
     click.echo(
         f"Saved {model}: {recognizer.system}, speakers enrolled: {len(recognizer.speakers)}."
     )
@@ -187,9 +200,12 @@ def _note(lines: Iterator[str]) -> None:
 @_model
 def list_speakers(model: Path) -> None:
     """List the enrolled speakers."""
+    from voxmix.tool.advice import about_age
     from voxmix.tool.recognizer import Recognizer
 
-    click.echo("\n".join(Recognizer.load(model).speakers))
+    recognizer = Recognizer.load(model)
+    click.echo("\n".join(recognizer.speakers))
+    _note(about_age(recognizer))
 
 
 @main.command()
@@ -216,7 +232,7 @@ def identify(
 ) -> None:
     """Say who speaks in each AUDIO file, or in each file of a folder. A stranger is "unknown"."""
     from voxmix.corpus.manifest import read_priors
-    from voxmix.tool.advice import about_strangers
+    from voxmix.tool.advice import about_age, about_strangers
     from voxmix.tool.output import print_identifications
     from voxmix.tool.recognizer import Recognizer
 
@@ -226,6 +242,7 @@ def identify(
     print_identifications(paths, answers, style)
     if style == "table":
         _note(about_strangers(answers, recognizer, settings["false_accept"]))
+        _note(about_age(recognizer))
     errors = [each for each in answers if isinstance(each, InputError)]
     for error in errors:
         click.echo(f"Error: {error}", err=True)

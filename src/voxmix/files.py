@@ -33,7 +33,9 @@ def file_stamp(path: str) -> list[int]:
 
 
 @contextmanager
-def atomic(path: str | os.PathLike[str], mode: str = "wb") -> Iterator[IO[Any]]:
+def atomic(
+    path: str | os.PathLike[str], mode: str = "wb", permissions: int | None = None
+) -> Iterator[IO[Any]]:
     """Open a neighbour of `path` for writing, and move it into place once it is whole."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -42,8 +44,12 @@ def atomic(path: str | os.PathLike[str], mode: str = "wb") -> Iterator[IO[Any]]:
         {} if "b" in mode else {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
     )
     try:
+        if permissions is not None:
+            partial.touch(0o600)
         with partial.open(mode, **text) as file:
             yield file
+        if permissions is not None:
+            partial.chmod(permissions)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
@@ -80,8 +86,10 @@ def read_documents(path: str | os.PathLike[str], start: str = "") -> dict[str, A
         }
 
 
-def write_arrays(path: str | os.PathLike[str], arrays: Mapping[str, Any]) -> None:
-    with atomic(path) as file:
+def write_arrays(
+    path: str | os.PathLike[str], arrays: Mapping[str, Any], permissions: int | None = None
+) -> None:
+    with atomic(path, permissions=permissions) as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
@@ -106,6 +114,10 @@ def check_arrays(arrays: Arrays, shapes: Mapping[str, tuple[int, ...]]) -> None:
             if array.size and (array.view(np.uint16) & 0x7FFF).max() >= 0x7C00:
                 raise ValueError(name)
         elif array.size and not -LARGEST_VALUE <= array.min() <= array.max() <= LARGEST_VALUE:
+            raise ValueError(name)
+        if name == "beta" and not array.min() > 0:
+            raise ValueError(name)
+        if "between" in name and array.min() < 0:
             raise ValueError(name)
         if "variances" in name and array.min() < 1 / LARGEST_VALUE:
             raise ValueError(name)

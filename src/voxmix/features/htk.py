@@ -28,7 +28,7 @@ def mfcc(
     """Float32 of shape (frames, 2 * (cepstra + 1)): the cepstra, the energy, then their deltas.
 
     Args:
-        samples: Mono floats in [-1, 1], or signed integers at full scale.
+        samples: Mono floats in [-1, 1], integers at full scale, or 16-bit values.
         power: Filter the power spectrum instead of the magnitude.
         energy: "normalized" (to the utterance's peak), "log", or "c0".
     """
@@ -74,14 +74,28 @@ def frame_lengths(sample_rate: int, window_ms: float, step_ms: float) -> tuple[i
 def as_samples(samples: ArrayLike) -> np.ndarray:
     """Checked, contiguous float32 on the scale [-1, 1]."""
     samples = np.asarray(samples)
-    if samples.dtype.kind == "i":
-        samples = samples / -float(np.iinfo(samples.dtype).min)
+    if samples.dtype.kind in "iu":
+        samples = _from_integers(samples)
     samples = np.ascontiguousarray(samples, dtype=np.float32)
     if samples.ndim != 1:
         raise InputError(f"Expected mono samples, not shape {samples.shape}. Mix the channels.")
     if not np.isfinite(samples).all():
         raise InputError("The samples hold NaN or infinity.")
     return samples
+
+
+def _from_integers(samples: np.ndarray) -> np.ndarray:
+    """At the type's full scale, unless they are 16-bit values in a list or a wider type."""
+    half = 2.0 ** (8 * samples.itemsize - 1)
+    if samples.dtype.kind == "u" and samples.itemsize <= 2:
+        return samples / half - 1
+    if samples.itemsize > 2 and -32768 <= samples.min(initial=0) <= samples.max(initial=0) < 32768:
+        return samples / 32768
+    if samples.dtype.kind == "u" or samples.itemsize > 4:
+        raise InputError(
+            f"The scale of these {samples.dtype} samples is unclear. Give floats from -1 to 1."
+        )
+    return samples / half
 
 
 @lru_cache

@@ -8,7 +8,7 @@ import numpy as np
 
 from voxmix.features.segments import VERSIONS, Segments, dimensions_of
 from voxmix.features.speech import Speech, joined
-from voxmix.files import Arrays
+from voxmix.files import Arrays, check_arrays
 from voxmix.models.backends import group_means, unit
 from voxmix.models.nuisance import fit_nuisance, without_nuisance
 from voxmix.speaker_models.base import Speakers
@@ -67,6 +67,13 @@ class SegmentModel(DotProductModel):
         drawn = np.full(self.examples, np.inf, np.float32)
         drawn[: len(chosen)] = lots[chosen]
         return Summary(np.asarray(total), mean.astype(np.float16), drawn, examples)
+
+    def check_summaries(self, rows: Summary, speakers: int, size: int) -> None:
+        """Raise ValueError unless these are the stacked summaries of so many speakers."""
+        examples = (speakers, self.examples)
+        shapes = {"seconds": (speakers,), "mean": (speakers, size), "lots": examples}
+        shapes["examples"] = (*examples, VERSIONS, size)
+        check_arrays(rows._replace(lots=np.minimum(rows.lots, 1))._asdict(), shapes)
 
     def learn(self, speakers: Speakers) -> Arrays:
         return self.learn_from([self.summary(own) for own in speakers.values()])

@@ -17,8 +17,17 @@ def passed_over(folder: Path, recognizer: Recognizer) -> Iterator[str]:
             yield f"{each} holds no recordings, so nobody was enrolled from it."
 
 
+def about_age(recognizer: Recognizer) -> Iterator[str]:
+    if recognizer.is_from_version_1:
+        yield (
+            "This model was enrolled by voxmix 0.1.0. Enrol again from the recordings for far "
+            "fewer errors on other days."
+        )
+
+
 def warnings(recognizer: Recognizer) -> Iterator[str]:
     """Why a model that was saved may not answer as its owner expects."""
+    yield from about_age(recognizer)
     spellings: dict[str, str] = {}
     for name in recognizer.speakers:
         if (first := spellings.setdefault(name.casefold(), name)) != name:

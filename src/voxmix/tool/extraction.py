@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from voxmix.corpus.audio import load_audio, resample
 from voxmix.corpus.folders import read_folders
@@ -109,7 +110,8 @@ def read_speakers(
         partial(extract_features, audio, extractors, channel, session)
         for _, audio, session in listed
     ]
-    results = list(in_parallel(work, "Reading", progress))
+    with threadpool_limits(1):
+        results = list(in_parallel(work, "Reading", progress))
     problems += [str(each) for each in results if isinstance(each, InputError)]
     if problems:
         raise InputError(listing("Nobody was enrolled, because:", problems))

@@ -24,7 +24,8 @@ def from_version_1(header: dict[str, Any]) -> dict[str, Any]:
     recordings = header["recordings"] and [
         [*start, "", frames] for *start, frames in header["recordings"]
     ]
-    return header | {"system": system, "confidence": confidence, "recordings": recordings}
+    changed = {"system": system, "confidence": confidence, "recordings": recordings}
+    return header | changed | {"from_version_1": True}
 
 
 def _stream(old: dict[str, Any]) -> dict[str, Any]:

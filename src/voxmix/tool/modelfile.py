@@ -1,7 +1,9 @@
 """The model file: a zip of NumPy arrays and one JSON header. docs/model-file.md has the format."""
 
+import glob
 import json
 import os
+import stat
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,11 +17,12 @@ from voxmix.errors import InputError
 from voxmix.features.speech import Speech
 from voxmix.files import Arrays, check_arrays, within, write_arrays
 from voxmix.recognition.decision import Confidence
-from voxmix.recognition.system import Stream, System
+from voxmix.recognition.system import System
 from voxmix.speaker_models.base import stacked
 from voxmix.speaker_models.segments import Summary
 from voxmix.tool.enrolment import Enrolment, Voice, summarising_models
 from voxmix.tool.migration import from_version_1
+from voxmix.tool.validation import check_decision, check_models, check_speakers, check_system
 
 FORMAT, VERSION = "voxmix-model", 2
 FilePath = str | os.PathLike[str]
@@ -35,6 +38,7 @@ class Trained:
     confidence: Confidence
     priors: list[float] | None
     false_accept: float
+    is_from_version_1: bool = False  # Its system is then 0.1.0's, also after `add`.
 
 
 def check_storable(system: System) -> None:
@@ -57,6 +61,7 @@ def write_model(path: FilePath, trained: Trained, enrolment: Enrolment | None) -
         "confidence": trained.confidence.to_dict(),
         "priors": trained.priors,
         "false_accept": trained.false_accept,
+        "from_version_1": trained.is_from_version_1,
         "recordings": None,
     }
     arrays = {
@@ -87,10 +92,23 @@ def write_model(path: FilePath, trained: Trained, enrolment: Enrolment | None) -
         for index, own in enumerate(summaries):
             rows = stacked([each._asdict() for each in own])
             arrays |= {f"summary{index}/{name}": each for name, each in rows.items()}
+    content = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
+    with changing(path) as real:
+        check_replaceable(real)
+        for left in real.parent.glob(f".{glob.escape(real.name)}.*.partial"):
+            left.unlink()  # A killed save's.
+        write_arrays(real, content, stat.S_IMODE(real.stat().st_mode) if real.exists() else 0o600)
+
+
+@contextmanager
+def changing(path: FilePath) -> Iterator[Path]:
+    """The file behind any link, once no other process or thread is changing it."""
+    from filelock import FileLock  # Identifying does without this import.
+
+    real = Path(os.path.realpath(path))
     try:
-        write_arrays(
-            path, {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
-        )
+        with FileLock(real.parent / f".{real.name}.lock", is_singleton=True):
+            yield real
     except OSError as error:
         raise InputError(
             f"{path} cannot be written ({error.strerror}). Choose another place."
@@ -115,7 +133,7 @@ def _opened(path: FilePath) -> Iterator[tuple[dict[str, Any], Any]]:
         ):
             if any(member.compress_type for member in zipfile.ZipFile(file).infolist()):
                 raise ValueError("it is compressed, so it could unpack to any size")
-            header = json.loads(archive["header"].tobytes())
+            header = json.loads(archive["header"].tobytes(), parse_constant=int)  # No NaN.
             if header["format"] != FORMAT:
                 raise ValueError("it has another format")
             if header["version"] > VERSION:
@@ -139,6 +157,8 @@ def _opened(path: FilePath) -> Iterator[tuple[dict[str, Any], Any]]:
         EOFError,
         RuntimeError,
         MemoryError,
+        ArithmeticError,
+        AttributeError,
     ):
         raise InputError(
             f"{path} is damaged or is not a voxmix model. Restore it, or enrol the speakers again."
@@ -150,6 +170,7 @@ def read_model(path: FilePath) -> Trained:
         try:
             system = System.from_dict(header["system"])
             check_storable(system)
+            check_system(system)
         except InputError as error:
             raise ValueError from error
         streams = (
@@ -158,18 +179,12 @@ def read_model(path: FilePath) -> Trained:
         )
         system = replace(system, streams=tuple(streams))
         arrays = [within(archive, f"stream{index}/") for index in range(len(system.streams))]
-        for stream, parts in zip(system.streams, arrays, strict=True):
-            _check_arrays(parts, stream, len(header["speakers"]))
-        confidence = Confidence.from_dict(header["confidence"])
-        return Trained(
-            system, header["speakers"], arrays, confidence, header["priors"], header["false_accept"]
-        )
-
-
-def _check_arrays(arrays: Arrays, stream: Stream, speakers: int) -> None:
-    if stream.front_end.values is None:
-        raise ValueError("its front end is not one that a model file can hold")
-    check_arrays(arrays, stream.model.shapes(speakers, stream.front_end.values))
+        speakers, confidence = header["speakers"], Confidence.from_dict(header["confidence"])
+        check_speakers(speakers)
+        check_models(system, arrays, len(speakers))
+        decision = confidence, header["priors"], header["false_accept"]
+        check_decision(system, speakers, *decision)
+        return Trained(system, speakers, arrays, *decision, bool(header.get("from_version_1")))
 
 
 def read_enrolment(path: FilePath, trained: Trained) -> Enrolment | None:
@@ -179,15 +194,17 @@ def read_enrolment(path: FilePath, trained: Trained) -> Enrolment | None:
             raise InputError(f"{path} has changed since it was loaded. Load it again.")
         if header["recordings"] is None:
             return None
-        edges = np.cumsum([counts for *_, counts in header["recordings"]], axis=0)[:-1].T
-        streams = [
-            np.split(archive[f"enrolment{index}"].astype(np.float32), ends)
-            for index, ends in enumerate(edges)
-        ]
-        summaries = [
-            Summary(**within(archive, f"summary{index}/"))
-            for index, _ in enumerate(summarising_models(trained.system))
-        ]
+        counts = np.array([each for *_, each in header["recordings"]])
+        models, streams, summaries = summarising_models(trained.system), [], []
+        if counts.dtype.kind != "i" or counts.min() < (not models):
+            raise ValueError("recordings")
+        for index, (stream, own) in enumerate(zip(trained.system.streams, counts.T, strict=True)):
+            joined = archive[f"enrolment{index}"]
+            check_arrays({"frames": joined}, {"frames": (own.sum(), stream.front_end.values or 0)})
+            streams.append(np.split(joined.astype(np.float32), own.cumsum()[:-1]))
+        for index, (model, arrays) in enumerate(zip(models, trained.arrays, strict=False)):
+            summaries.append(Summary(**within(archive, f"summary{index}/")))
+            model.check_summaries(summaries[-1], *arrays["directions"].shape)
         enrolment = {
             name: Voice([], [Summary._make(rows[at] for rows in each) for each in summaries])
             for at, name in enumerate(header["speakers"])
@@ -195,7 +212,12 @@ def read_enrolment(path: FilePath, trained: Trained) -> Enrolment | None:
         for (name, seconds, session, original, _), *frames in zip(
             header["recordings"], *streams, strict=True
         ):
+            if not (0 < seconds < 1e6 and isinstance(session, str) and isinstance(original, str)):
+                raise ValueError("recordings")
+            original = original or Speech(frames[0], seconds).fingerprint()  # For every stream.
             enrolment[name].recordings.append(
                 [Speech(each, seconds, session, "", original) for each in frames]
             )
+        if not all(each.recordings for each in enrolment.values()):
+            raise ValueError("recordings")
         return enrolment

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 from voxmix import systems
 from voxmix.corpus.tables import tidy_name
 from voxmix.errors import InputError
+from voxmix.files import file_stamp
 from voxmix.neural.location import from_hub, named_encoder
 from voxmix.recognition.calibration import Scores
 from voxmix.recognition.decision import Evidence
@@ -33,6 +34,7 @@ from voxmix.tool.extraction import (
 from voxmix.tool.modelfile import (
     FilePath,
     Trained,
+    changing,
     read_enrolment,
     read_model,
     write_model,
@@ -63,6 +65,10 @@ class Verification:
     threshold: float
 
 
+def _stamp(path: Path) -> list[int]:
+    return file_stamp(str(path))[:2]  # A new mode is no change.
+
+
 def _best_available(encoder: str | None) -> str:
     try:
         if not encoder:
@@ -78,6 +84,7 @@ class Recognizer:
 
     def __init__(self, trained: Trained, enrolment: Enrolment | Path) -> None:
         self._trained, self._enrolment = trained, enrolment
+        self._seen: dict[Path, list[int]] = {}  # Each file as it was when loaded or last saved.
 
     @classmethod
     def enroll(
@@ -110,14 +117,24 @@ class Recognizer:
     @classmethod
     def load(cls, path: FilePath, *, encoder: FilePath | None = None) -> Self:
         """`encoder` says where the model's encoder is now, if it has moved."""
-        trained = read_model(path)
+        real = Path(os.path.realpath(path))
+        stamp, trained = _stamp(real), read_model(path)
         if encoder:
             trained = replace(trained, system=trained.system.pinned(os.fspath(encoder)))
-        return cls(trained, Path(path).absolute())
+        recognizer = cls(trained, Path(path).absolute())
+        recognizer._seen[real] = stamp
+        return recognizer
 
     def save(self, path: FilePath, *, compact: bool = False) -> None:
         """Write the model file. A compact one omits the features that `add` and `remove` need."""
-        write_model(path, self._trained, None if compact else self._features())
+        with changing(path) as real:
+            if real.exists() and self._seen.get(real, _stamp(real)) != _stamp(real):
+                raise InputError(
+                    f"{path} has changed since it was loaded, and saving would undo that. "
+                    "Load it again, or save under another name."
+                )
+            write_model(real, self._trained, None if compact else self._features())
+            self._seen[real] = _stamp(real)
 
     @property
     def speakers(self) -> list[str]:
@@ -126,6 +143,10 @@ class Recognizer:
     @property
     def system(self) -> str:
         return self._trained.system.name
+
+    @property
+    def is_from_version_1(self) -> bool:
+        return self._trained.is_from_version_1
 
     @property
     def has_relative_scores(self) -> bool:
@@ -179,7 +200,7 @@ class Recognizer:
 
     def identify_many(
         self,
-        audios: Sequence[Audio],
+        audios: Iterable[Audio] | FilePath,
         *,
         top: int = 3,
         closed_set: bool = False,
@@ -191,6 +212,7 @@ class Recognizer:
         """`identify` on all cores. A bad file's error takes the place of its answer."""
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}.")
+        clips = [audios] if isinstance(audios, str | os.PathLike) else list(audios)
         threshold = -np.inf if closed_set else self.threshold(false_accept)
         system = self._trained.system
         rule, shares = (
@@ -208,8 +230,8 @@ class Recognizer:
             return [each for group in in_groups(features) for each in answer(group)]
 
         tasks = [
-            partial(work, audios[at : at + _FILES_A_TASK])
-            for at in range(0, len(audios), _FILES_A_TASK)
+            partial(work, clips[at : at + _FILES_A_TASK])
+            for at in range(0, len(clips), _FILES_A_TASK)
         ]
         return [each for some in in_parallel(tasks, "Identifying", progress) for each in some]
 
@@ -295,4 +317,6 @@ class Recognizer:
         trained = train_system(
             self._trained.system, enrolment, self._trained.false_accept, progress
         )
-        return type(self)(trained, enrolment)
+        changed = type(self)(replace(trained, is_from_version_1=self.is_from_version_1), enrolment)
+        changed._seen = self._seen
+        return changed

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ def in_parallel(work: Sequence[Callable[[], Any]], label: str, progress: bool) -
 def train_system(
     system: System, enrolment: Enrolment, false_accept: float, progress: bool
 ) -> Trained:
+    import_module("scipy.linalg")  # Its threads can be limited only once it is loaded.
     names = sorted(enrolment)
     if system.line_up:
         return _from_summaries(system, enrolment, false_accept)
