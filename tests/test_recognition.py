@@ -5,6 +5,7 @@ from scipy.special import softmax
 from voxmix import InputError
 from voxmix.features.speech import Speech
 from voxmix.recognition.calibration import Scores, fit_calibration
+from voxmix.recognition.fitted import at_rate
 from voxmix.recognition.holdout import hold_out
 from voxmix.recognition.strangers import ThresholdModel, margins
 
@@ -93,9 +94,8 @@ def test_one_person_under_two_names_does_not_lock_everyone_out(rng):
     truth = np.repeat(np.arange(6), 20)
     scores = rng.normal(size=(120, 6)) + 8 * np.eye(6)[truth]
     scores[:, 0] = scores[:, 1] = scores[:, :2].max(axis=1)
-    assert (
-        ThresholdModel.of(scores, truth, np.full(120, 3), supervectors=True).threshold(0.05) < 0.8
-    )
+    fitted = ThresholdModel.of(scores, truth, np.full(120, 3), supervectors=True)
+    assert fitted.threshold(0.05) == at_rate(fitted.floors, 0.05) < 1  # The twins add nothing.
 
 
 def test_a_few_sound_alikes_among_many_speakers_barely_move_the_threshold(rng):

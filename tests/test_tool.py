@@ -89,7 +89,8 @@ def test_speakers_come_and_go_and_nothing_is_overwritten(model, voices, tmp_path
     voxmix("enroll", tmp_path / "new", "--model", own, "--add")
     assert own.stat().st_size == pytest.approx(size, rel=0.002)
     voxmix("remove", "101", "--model", own)
-    assert voxmix("speakers", "--model", own).stdout.split() == ["102", "103", "Zoë"]
+    listed = voxmix("speakers", "--model", own).stdout.splitlines()
+    assert [line.split()[0] for line in listed[2:]] == ["102", "103", "Zoë"]
     assert Recognizer.load(own).identify(tmp_path / "new/Zoë/1/1.wav").speaker == "Zoë"
 
 

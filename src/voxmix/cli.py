@@ -110,7 +110,7 @@ def compare(studies: tuple[Path, ...], output: Path, style: str | None) -> None:
 @click.option("--replace", is_flag=True, help="Overwrite an existing model file.")
 @click.option(
     "--system",
-    help="HYBRID, FUSED, NEURAL, ML, MAP, FUZZY-MAP, ALPHA, UBM or IVECTOR.  "
+    help="HYBRID, FUSED, NEURAL, ML, MAP, FUZZY-MAP, ALPHA, UBM, IVECTOR or study.yaml:NAME.  "
     "[default: HYBRID, or FUSED without its encoder]",
 )
 @click.option(
@@ -119,6 +119,7 @@ def compare(studies: tuple[Path, ...], output: Path, style: str | None) -> None:
 @click.option(
     "--compact", is_flag=True, help="Keep no features: smaller, but speakers cannot change."
 )
+@click.option("--keep-all", is_flag=True, help="Keep recordings that do not seem to belong.")
 @_false_accept
 @_channel
 @_encoder
@@ -128,6 +129,7 @@ def enroll(
     add: bool,
     replace: bool,
     compact: bool,
+    keep_all: bool,
     channel: int | None,
     encoder: Path | None,
     **settings: Any,
@@ -150,11 +152,11 @@ def enroll(
             )
         if add:
             recognizer = Recognizer.load(model, encoder=encoder).add(
-                folder, channel=channel, progress=True
+                folder, channel=channel, keep_all=keep_all, progress=True
             )
         else:
             recognizer = Recognizer.enroll(
-                folder, channel=channel, encoder=encoder, progress=True, **given
+                folder, channel=channel, encoder=encoder, keep_all=keep_all, progress=True, **given
             )
         _save(recognizer, model, compact)
     _note(passed_over(folder, recognizer))
@@ -198,13 +200,15 @@ def _note(lines: Iterator[str]) -> None:
 
 @main.command("speakers")
 @_model
-def list_speakers(model: Path) -> None:
-    """List the enrolled speakers."""
+@_format
+def list_speakers(model: Path, style: str) -> None:
+    """List the enrolled speakers, with their speech and who needs more."""
     from voxmix.tool.advice import about_age
+    from voxmix.tool.output import print_speakers
     from voxmix.tool.recognizer import Recognizer
 
     recognizer = Recognizer.load(model)
-    click.echo("\n".join(recognizer.speakers))
+    print_speakers(recognizer.amounts(), style)
     _note(about_age(recognizer))
 
 
@@ -232,7 +236,7 @@ def identify(
 ) -> None:
     """Say who speaks in each AUDIO file, or in each file of a folder. A stranger is "unknown"."""
     from voxmix.corpus.manifest import read_priors
-    from voxmix.tool.advice import about_age, about_strangers
+    from voxmix.tool.advice import about_age, about_strangers, about_voices
     from voxmix.tool.output import print_identifications
     from voxmix.tool.recognizer import Recognizer
 
@@ -240,6 +244,7 @@ def identify(
     recognizer = Recognizer.load(model, encoder=encoder)
     answers = recognizer.identify_many(paths, priors=shares, progress=True, **settings)
     print_identifications(paths, answers, style)
+    _note(about_voices(paths, answers))
     if style == "table":
         _note(about_strangers(answers, recognizer, settings["false_accept"]))
         _note(about_age(recognizer))
@@ -248,6 +253,28 @@ def identify(
         click.echo(f"Error: {error}", err=True)
     if errors:
         sys.exit(BAD_INPUT if len(errors) == len(answers) else SOME_FILES_FAILED)
+
+
+@main.command()
+@click.argument("audio")
+@_model
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", "csv", "json", "rttm"], case_sensitive=False),
+    default="table",
+    show_default=True,
+)
+@_false_accept
+@_channel
+@_encoder
+def timeline(audio: str, model: Path, style: str, encoder: Path | None, **settings: Any) -> None:
+    """Say who speaks when in AUDIO, one person at a time."""
+    from voxmix.tool.output import print_turns
+    from voxmix.tool.recognizer import Recognizer
+
+    turns = Recognizer.load(model, encoder=encoder).timeline(audio, progress=True, **settings)
+    print_turns(audio, turns, style)
 
 
 def _files(arguments: tuple[str, ...]) -> Iterator[str]:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Generator, Iterable
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -46,6 +46,22 @@ def load_audio(
         channel: The channel to keep, counted from 1; by default all are mixed.
         span: Start and end in seconds; an end of None is the end of the file.
     """
+    with _decoded(path, span) as blocks:
+        return _join(blocks, sample_rate, channel)
+
+
+def audio_blocks(
+    path: str | os.PathLike[str], sample_rate: int, channel: int | None
+) -> Iterator[np.ndarray]:
+    """Mono samples a block at a time, on the file's own scale."""
+    with _decoded(path, None) as blocks:
+        yield from (samples for samples, _, _ in _resampled(blocks, sample_rate, channel))
+
+
+@contextmanager
+def _decoded(
+    path: str | os.PathLike[str], span: tuple[float, float | None] | None
+) -> Iterator[Blocks]:
     try:
         with Path(path).open("rb", buffering=0) as file:
             signature = file.read(4)
@@ -54,7 +70,7 @@ def load_audio(
                 raise _UnusableError("is empty. Copy or record it again.")
             decode = _soundfile_blocks if signature in _SOUNDFILE_SIGNATURES else _ffmpeg_blocks
             with closing(decode(file, span or (0, None))) as blocks:
-                return _join(blocks, sample_rate, channel)
+                yield blocks
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Correct the path or restore the file.") from None
     except OSError as error:
@@ -74,28 +90,34 @@ def resample(samples: np.ndarray, rate: int, sample_rate: int) -> np.ndarray:
 def _join(
     blocks: Iterable[tuple[np.ndarray, int]], sample_rate: int | None, channel: int | None
 ) -> tuple[np.ndarray, int]:
-    pieces, resampler, seconds, loudest = [], None, 0.0, 0.0
+    pieces, rates, peaks = zip(*_resampled(blocks, sample_rate, channel), strict=True)
+    samples = np.concatenate(pieces)
+    if max(peaks) > 16:  # No overshoot is this large: the floats are on the 16-bit scale.
+        samples /= 32768
+    return samples.clip(-1, 1, out=samples), rates[0]
+
+
+def _resampled(
+    blocks: Iterable[tuple[np.ndarray, int]], sample_rate: int | None, channel: int | None
+) -> Iterator[tuple[np.ndarray, int, float]]:
+    """Mono samples, their rate, and the peak of the block that they came from."""
+    resampler, seconds = None, 0.0
     for block, rate in blocks:
         seconds += len(block) / max(rate, 1)
         _check_limits(rate, block.shape[1], seconds)
         peak = max(block.max(), -block.min())
         if not peak <= MAX_AMPLITUDE:
             raise _UnusableError("holds NaN, infinite or absurd samples. Export it again as PCM.")
-        loudest = max(loudest, peak)
         mono = _mono(block, channel)
         sample_rate = sample_rate or rate
         if rate != sample_rate:
             resampler = resampler or soxr.ResampleStream(rate, sample_rate, 1)
             mono = resampler.resample_chunk(mono)
-        pieces.append(mono)
-    if not pieces or sample_rate is None:
+        yield mono, sample_rate, peak
+    if not seconds or sample_rate is None:
         raise _UnusableError("is empty: it holds no samples. Copy or record it again.")
     if resampler:
-        pieces.append(resampler.resample_chunk(np.empty(0, np.float32), last=True))
-    samples = np.concatenate(pieces)
-    if loudest > 16:  # No overshoot is this large: the floats are on the 16-bit scale.
-        samples /= 32768
-    return samples.clip(-1, 1, out=samples), sample_rate
+        yield resampler.resample_chunk(np.empty(0, np.float32), last=True), sample_rate, 0
 
 
 def _mono(block: np.ndarray, channel: int | None) -> np.ndarray:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from voxmix.errors import InputError
 from voxmix.models.alpha import beta_of, normalize, product
+from voxmix.models.checks import as_matrix, not_fitted, offset_of
 from voxmix.models.density import Bank, Density, as_frames, check_fuzziness
 from voxmix.models.training import VARIANCE_FLOOR, random_start, train
 
@@ -50,7 +51,9 @@ class GaussianMixture:
                 raise InputError(f"{name} must be a whole number above 0.")
         if not self.variance_floor > 0:
             raise InputError("variance_floor must be above 0.")
-        frames = as_frames(X)
+        matrix = as_matrix(X, type(self).__name__)
+        offset = offset_of(matrix)
+        frames = as_frames(matrix if offset is None else matrix - offset)
         training = train(
             frames,
             replace(random_start(frames, self.n_components, rng, self.variance_floor), beta=beta),
@@ -59,7 +62,7 @@ class GaussianMixture:
             tol=self.tol,
             variance_floor=self.variance_floor,
         )
-        self._adopt(training.density)
+        self._adopt(training.density if offset is None else _moved(training.density, offset))
         self.objectives_, self.n_iter_ = training.objectives, len(training.objectives)
         self.converged_, self.floored_share_ = training.converged, training.floored_share
         return self
@@ -71,7 +74,7 @@ class GaussianMixture:
     def density(self) -> Density:
         """The fitted parameters as the scorer takes them."""
         if not hasattr(self, "weights_"):
-            raise InputError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+            raise not_fitted(type(self).__name__)
         return Density(self.weights_, self.means_, self.covariances_)
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
@@ -81,6 +84,42 @@ class GaussianMixture:
     def score(self, X: ArrayLike, y: None = None) -> float:
         """The mean log-likelihood of the frames."""
         return float(self.score_samples(X).mean(dtype=float))
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Each component's share of each frame's score, of shape (frames, components)."""
+        beta = self.density().beta
+        alone = [
+            Density(np.ones(1), mean[None], variance[None])
+            for mean, variance in zip(self.means_, self.covariances_, strict=True)
+        ]
+        logs = beta * _scores(alone, X, type(self).__name__).astype(float)
+        logs += np.log(np.maximum(self.weights_, 1e-300))
+        shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The component with the largest share of each frame."""
+        return self.predict_proba(X).argmax(axis=1)
+
+    def sample(self, n_samples: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Random frames, and the component of each."""
+        if self.density().beta != 1:
+            raise InputError("An α-GMM is no sum of components, so it has no sample. Use alpha=-1.")
+        rng = np.random.default_rng(self.random_state)
+        labels = rng.choice(len(self.weights_), n_samples, p=self.weights_)
+        return rng.normal(self.means_[labels], np.sqrt(self.covariances_[labels])), labels
+
+    def bic(self, X: ArrayLike) -> float:
+        """The Bayesian information criterion. Lower is better."""
+        return self._criterion(X, np.log(len(np.asarray(X))))
+
+    def aic(self, X: ArrayLike) -> float:
+        """Akaike's information criterion. Lower is better."""
+        return self._criterion(X, 2)
+
+    def _criterion(self, X: ArrayLike, price: float) -> float:
+        fit = self.score_samples(X).sum(dtype=float)
+        return float(price * (2 * self.means_.size + len(self.weights_) - 1) - 2 * fit)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -147,9 +186,17 @@ class AlphaGaussianMixture(GaussianMixture):
         self._beta = beta_of(self.alpha)
         self.log_constant_ = self.log_constant_error_ = 0.0
         if self.normalize:
-            density, self.log_constant_error_ = normalize(self.density(), rng)
+            density = self.density()
+            if (offset := offset_of(density.means)) is not None:
+                density = _moved(density, -offset)
+            density, self.log_constant_error_ = normalize(density, rng)
             self.log_constant_ = density.log_constant
         return self
+
+    def _criterion(self, X: ArrayLike, price: float) -> float:
+        if not self.normalize:
+            raise InputError("Without its constant an α-GMM has no likelihood. Set normalize=True.")
+        return super()._criterion(X, price)
 
     def density(self) -> Density:
         gmm = super().density()
@@ -158,6 +205,34 @@ class AlphaGaussianMixture(GaussianMixture):
         return replace(gmm, beta=self._beta, log_constant=self.log_constant_)
 
 
-def score_frames(models: Sequence[GaussianMixture], frames: ArrayLike) -> np.ndarray:
-    """Log-likelihoods of shape (frames, models), in float32."""
-    return Bank([model.density() for model in models]).score(frames).T
+def score_frames(models: Sequence[Any], frames: ArrayLike) -> np.ndarray:
+    """Log-likelihoods of shape (frames, models), in float32.
+
+    The models are voxmix's, or scikit-learn's `GaussianMixture` with diagonal covariances.
+    """
+    if not models:
+        raise InputError("Give at least one model.")
+    return _scores(list(map(_density_of, models)), frames, type(models[0]).__name__)
+
+
+def _density_of(model: Any) -> Density:
+    if isinstance(model, GaussianMixture):
+        return model.density()
+    if getattr(model, "covariance_type", None) != "diag" or hasattr(model, "mean_precision_prior"):
+        raise InputError(
+            f"{type(model).__name__} is not a GaussianMixture with covariance_type='diag'."
+        )
+    if not hasattr(model, "weights_"):
+        raise not_fitted(type(model).__name__)
+    return Density(model.weights_, model.means_, model.covariances_)
+
+
+def _scores(densities: list[Density], frames: ArrayLike, owner: str) -> np.ndarray:
+    matrix = as_matrix(frames, owner, densities[0].means.shape[1])
+    if (offset := offset_of(matrix)) is not None:
+        matrix, densities = matrix - offset, [_moved(each, -offset) for each in densities]
+    return Bank(densities).score(matrix).T
+
+
+def _moved(density: Density, offset: np.ndarray) -> Density:
+    return replace(density, means=density.means + offset)

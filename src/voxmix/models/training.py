@@ -1,6 +1,7 @@
 """One EM loop for the GMM, the fuzzy GMM and the α-GMM. Only the memberships differ."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from voxmix.errors import InputError
 from voxmix.models.density import Density, Sample, Statistics
 
 VARIANCE_FLOOR = 0.01  # TP 6.2.
+_GAP_FRAMES = 256
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,41 @@ def train(
 ) -> Training:
     """Refine `density` until its objective per frame changes by less than `tol`."""
     sample = Sample(frames, density.centre())
+    refine = partial(_refine, sample, fuzziness, max_iter, tol, variance_floor)
+    training = refine(density)
+    if training.converged and (parted := _out_of_the_gap(frames, training.density, variance_floor)):
+        return max(training, refine(parted), key=lambda each: each.objectives[-1])
+    return training
+
+
+def _out_of_the_gap(frames: np.ndarray, density: Density, variance_floor: float) -> Density | None:
+    """A new start, if components straddle a wide gap. EM crawls there, and seems converged."""
+    sample = frames[:: len(frames) // _GAP_FRAMES + 1]
+    ordered = np.sort(sample, axis=0)
+    steps = np.diff(ordered, axis=0)
+    for value in np.flatnonzero(steps.max(axis=0, initial=0) > (ordered[-1] - ordered[0]) / 2):
+        low, high = ordered[steps[:, value].argmax() :][:2, value]
+        places = density.means[:, value]
+        between = np.flatnonzero((low < places) & (places < high))
+        sides = [sample[:, value] <= low] * int(places.min() > low)
+        sides += [sample[:, value] >= high] * int(places.max() < high)
+        if 0 < len(sides) <= len(between):  # A side has no component, and one can be spared.
+            means, variances = density.means.copy(), density.variances.copy()
+            for at, side in zip(between, sides, strict=False):
+                means[at] = sample[side].mean(axis=0)
+                variances[at] = np.maximum(sample[side].var(axis=0), variance_floor)
+            return replace(density, means=means, variances=variances)
+    return None
+
+
+def _refine(
+    sample: Sample,
+    fuzziness: float | None,
+    max_iter: int,
+    tol: float,
+    variance_floor: float,
+    density: Density,
+) -> Training:
     objectives: list[float] = []
     for _ in range(max_iter):
         sums = sample.statistics(density, fuzziness)

@@ -24,14 +24,14 @@ _WORDS = {"true": True, "false": False, "null": None}
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
-def _read_yaml(path: str | Path) -> Config:
+def read_yaml(path: str | Path) -> Config:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     return yaml.load(Path(path).read_bytes(), loader)
 
 
 def _schema() -> Config:
     """The schema's file, and the fields of any kind that it does not mention."""
-    schema = _read_yaml(HOME / "workflow/schemas/config.schema.yaml")
+    schema = read_yaml(HOME / "workflow/schemas/config.schema.yaml")
     system = schema["$defs"]["systems"]["items"]["properties"]
     places: list[tuple[Mapping[str, Any], list[Config]]] = [
         (MODELS, [system, system["streams"]["items"]["properties"]]),
@@ -39,7 +39,7 @@ def _schema() -> Config:
             {
                 name: kind
                 for name, kind in FRONT_ENDS.items()
-                if name not in ("function", "embeddings", "encoder")
+                if name not in ("function", "embeddings", "encoder", "supervectors")
             },
             [schema["$defs"]["features"]["properties"]],
         ),
@@ -78,7 +78,7 @@ def resolve(given: Mapping[str, Any], demo: str | None = None) -> Config:
     """Settings with every default filled in. Only a study with no corpus builds on the demo."""
     schema = _schema()
     config = _complete(
-        {**({} if "corpus" in given else _read_yaml(demo or HOME / "config/config.yaml")), **given},
+        {**({} if "corpus" in given else read_yaml(demo or HOME / "config/config.yaml")), **given},
         schema,
     )
     errors = Draft202012Validator(schema).iter_errors(config)

@@ -45,6 +45,10 @@ _FOR_EVERY_SYSTEM = (
 Point = dict[str, Any]  # The settings that a sweep varies.
 
 
+def shared_settings(config: Config) -> systems.Layer:
+    return systems.Layer({key: config[key] for key in _FOR_EVERY_SYSTEM if key in config})
+
+
 class Study:
     """`front_ends`, `conditions`, `models` and `runs` hold what each wildcard's values mean."""
 
@@ -62,9 +66,7 @@ class Study:
         self.verification = (
             config["verification"] or config["strangers"] != "none" or "trials" in config
         )
-        self._shared = systems.Layer(
-            {key: config[key] for key in _FOR_EVERY_SYSTEM if key in config}
-        )
+        self._shared = shared_settings(config)
         self._shared.settings["features.encoder"] = user_path(
             named_encoder(config.get("encoder")) or HUB_ENCODER
         )

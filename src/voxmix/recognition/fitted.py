@@ -1,5 +1,6 @@
 """What was fitted on development speakers. `scripts/refit` writes the file."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from statistics import NormalDist
@@ -18,7 +19,7 @@ def fitted() -> dict[str, Any]:
     return read_json(FILE)
 
 
-def at_rate(values: list[float], rate: float) -> float:
+def at_rate(values: Sequence[float], rate: float) -> float:
     """Between the values that were measured at `RATES`, evenly on the normal's scale."""
     normal = NormalDist().inv_cdf
     return float(np.interp(normal(rate), list(map(normal, RATES)), values))

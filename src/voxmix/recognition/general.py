@@ -124,7 +124,7 @@ class GeneralScale:
         check_rate(false_accept)
         if false_accept < RATES[0]:
             raise InputError(f"No false-accept rate under {RATES[0]} was measured. Raise it.")
-        return at_rate(list(self.stranger_scores), false_accept)
+        return at_rate(self.stranger_scores, false_accept)
 
     def to_dict(self) -> dict[str, Any]:
         return {"general": vars(self) | {"context": vars(self.context)}}

@@ -75,6 +75,7 @@ class ThresholdModel:
     recognised: bool  # Whether the true speaker led in most of them.
     usual_margins: Sequence[float]  # One for each speaker.
     stranger_scores: Sequence[float]  # Sorted: the best score when the true speaker is taken away.
+    floors: Sequence[float]  # For a small set, at each of `RATES`.
 
     @staticmethod
     def of(
@@ -96,8 +97,11 @@ class ThresholdModel:
             strangers = np.sort(imitations[long & (distinct[truth] | (speakers >= SMALL_SET))])
         if supervectors:
             strangers = _as_final_supervectors(strangers)
+        known = fitted()["held-out"]
+        floors = np.add(known["floor"], np.divide(known["floor_a_speaker"], speakers))
+        recognised = bool(np.median(own[long]) > 0)
         return ThresholdModel(
-            trials, bool(np.median(own[long]) > 0), usual.tolist(), strangers.tolist()
+            trials, recognised, usual.tolist(), strangers.tolist(), floors.tolist()
         )
 
     @property
@@ -136,8 +140,4 @@ class ThresholdModel:
 
         Real strangers' normalised scores proved steady instead: docs/methods.md.
         """
-        if self.speakers >= SMALL_SET:
-            return 0.0
-        known = fitted()["held-out"]
-        floor, each = (at_rate(known[name], false_accept) for name in ("floor", "floor_a_speaker"))
-        return floor + each / self.speakers
+        return at_rate(self.floors, false_accept) if self.speakers < SMALL_SET else 0.0

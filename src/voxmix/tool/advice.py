@@ -45,6 +45,14 @@ def warnings(recognizer: Recognizer) -> Iterator[str]:
         )
 
 
+def about_voices(
+    paths: Sequence[str], answers: Sequence[Identification | InputError]
+) -> Iterator[str]:
+    for path, answer in zip(paths, answers, strict=True):
+        if isinstance(answer, Identification) and answer.several_voices:
+            yield f"{path} holds several voices. voxmix timeline says who speaks when."
+
+
 def about_strangers(
     answers: Sequence[Identification | InputError],
     recognizer: Recognizer,
@@ -53,5 +61,5 @@ def about_strangers(
     if any(isinstance(each, Identification) and each.speaker is None for each in answers):
         yield (
             f"A score under {recognizer.threshold(false_accept):.3f} is unknown; --false-accept "
-            "moves that. The percentages assume that the speaker is enrolled."
+            "moves that."
         )

@@ -1,7 +1,6 @@
 """From the audio that a user hands over to every stream's features."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from voxmix.corpus.audio import load_audio, resample
+from voxmix.corpus.audio import audio_blocks, load_audio, resample
 from voxmix.corpus.folders import read_folders
 from voxmix.corpus.splits import connect
 from voxmix.corpus.tables import tidy_name
@@ -22,9 +21,9 @@ from voxmix.features.speech import Speech
 from voxmix.front_ends import Htk
 from voxmix.front_ends.base import Extractor
 from voxmix.recognition.system import System
-from voxmix.tool.enrolment import Recording
 from voxmix.tool.modelfile import FilePath
 from voxmix.tool.names import name_problems
+from voxmix.tool.screening import Clip
 from voxmix.tool.training import in_parallel
 
 Audio = FilePath | tuple[np.ndarray, int]  # A file, or mono samples and their rate.
@@ -66,6 +65,14 @@ def _samples(audio: Audio, rate: int, channel: int | None) -> np.ndarray:
     raise InputError("Give audio as a path, or as a tuple of samples and their rate.")
 
 
+def sample_blocks(audio: Audio, rate: int, channel: int | None) -> Iterable[np.ndarray]:
+    """A file is never whole in memory."""
+    if isinstance(audio, str | os.PathLike):
+        return audio_blocks(audio, rate, channel)
+    samples = _samples(audio, rate, channel)
+    return np.array_split(samples, len(samples) // (60 * rate) + 1)
+
+
 def in_groups(features: Iterable[StreamFeatures]) -> Iterator[list[StreamFeatures]]:
     """Short clips together, which is faster, but never much speech in memory at once."""
     group, seconds = [], 0.0
@@ -81,8 +88,8 @@ def in_groups(features: Iterable[StreamFeatures]) -> Iterator[list[StreamFeature
 
 def read_speakers(
     recordings: Recordings, system: System, channel: int | None, progress: bool
-) -> dict[str, list[Recording]]:
-    """Every speaker's features, or one error that lists every bad file."""
+) -> list[Clip]:
+    """Every recording's features, or one error that lists every bad file."""
     listed: list[tuple[str, Audio, str]]
     if isinstance(recordings, Mapping):
         own = {
@@ -105,7 +112,7 @@ def read_speakers(
     ]
     problems += name_problems(expected)
     extractors = [stream.front_end.for_enrolment().extractor() for stream in system.streams]
-    extractors.append(Htk().extractor())  # For recognising copies.
+    extractors += [speech_detector, Htk().extractor()]  # The last is for recognising copies.
     work = [
         partial(extract_features, audio, extractors, channel, session)
         for _, audio, session in listed
@@ -122,10 +129,10 @@ def read_speakers(
         lambda at: listed[at][0],
     )
     numbers = range(len(listed))
-    enrolment = defaultdict(list)
-    for at, first in connect(numbers, find_copies(numbers, sound)).items():
-        original = sound.fingerprint(first)
-        enrolment[listed[at][0]].append(
-            [each._replace(original=original) for each in results[at][:-1]]
-        )
-    return dict(enrolment)
+    clips = []
+    for at, first in sorted(connect(numbers, find_copies(numbers, sound)).items()):
+        (name, audio, _), (*streams, detected, _) = listed[at], results[at]
+        source = f"Recording {at + 1}, of {name!r}," if isinstance(audio, tuple) else str(audio)
+        marked = [each._replace(original=sound.fingerprint(first)) for each in streams]
+        clips.append(Clip(name, source, marked, bool(detected.frames.item())))
+    return clips

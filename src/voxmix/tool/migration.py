@@ -1,7 +1,9 @@
 """Reading the model files of earlier releases."""
 
+from statistics import NormalDist
 from typing import Any
 
+from voxmix.recognition.fitted import RATES
 from voxmix.speaker_models import MODELS
 
 _BACKGROUND_ITERATIONS = 20
@@ -18,7 +20,7 @@ def from_version_1(header: dict[str, Any]) -> dict[str, Any]:
     }
     confidence = {
         "calibration": header["confidence"]["calibration"],
-        "thresholds": header["confidence"]["rehearsal"],
+        "thresholds": header["confidence"]["rehearsal"] | {"floors": _floors(header["speakers"])},
         "after_rule": None,
     }
     recordings = header["recordings"] and [
@@ -26,6 +28,12 @@ def from_version_1(header: dict[str, Any]) -> dict[str, Any]:
     ]
     changed = {"system": system, "confidence": confidence, "recordings": recordings}
     return header | changed | {"from_version_1": True}
+
+
+def _floors(speakers: list[str]) -> list[float]:
+    """The least thresholds, which version 1 left to a formula."""
+    quantile = NormalDist(1.5, 1).inv_cdf
+    return [(0.68 + 0.35 / len(speakers)) * quantile(1 - rate) / quantile(0.95) for rate in RATES]
 
 
 def _stream(old: dict[str, Any]) -> dict[str, Any]:

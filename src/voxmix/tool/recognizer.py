@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
-from voxmix import systems
 from voxmix.corpus.tables import tidy_name
 from voxmix.errors import InputError
+from voxmix.features.speech import Speech
 from voxmix.files import file_stamp
 from voxmix.neural.location import from_hub, named_encoder
 from voxmix.recognition.calibration import Scores
@@ -20,7 +22,10 @@ from voxmix.recognition.decision import Evidence
 from voxmix.recognition.general import ENCODER
 from voxmix.recognition.rules import Rule, known_priors
 from voxmix.recognition.strangers import FALSE_ACCEPT, check_rate
+from voxmix.recognition.system import System
 from voxmix.speaker_models.base import Scorer
+from voxmix.tool import timeline
+from voxmix.tool.choice import named_system
 from voxmix.tool.enrolment import NOBODY, Enrolment, with_recordings
 from voxmix.tool.extraction import (
     Audio,
@@ -29,6 +34,7 @@ from voxmix.tool.extraction import (
     extract_features,
     in_groups,
     read_speakers,
+    sample_blocks,
     speech_detector,
 )
 from voxmix.tool.modelfile import (
@@ -39,9 +45,11 @@ from voxmix.tool.modelfile import (
     read_model,
     write_model,
 )
+from voxmix.tool.screening import Clip, screened
 from voxmix.tool.training import in_parallel, train_system
 
 _FILES_A_TASK = 32
+_VOICE_SECONDS = 4  # A recording is searched for several voices in pieces of at least this.
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,7 @@ class Identification:
     speaker: str | None  # None for a stranger.
     candidates: list[Candidate]  # The most probable first.
     holds_speech: bool = True  # Otherwise it is nobody, unless the set is closed.
+    several_voices: bool = False  # Then `timeline` is the tool to use.
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,13 @@ class Verification:
     accepted: bool
     claim: Candidate
     threshold: float
+
+
+def _joined(enrolled: Enrolment, clips: list[Clip], system: System, keep_all: bool) -> Enrolment:
+    return dict(enrolled) | {
+        name: with_recordings(enrolled.get(name, NOBODY), own, system)
+        for name, own in screened(clips, enrolled, system, keep_all).items()
+    }
 
 
 def _stamp(path: Path) -> list[int]:
@@ -92,26 +108,28 @@ class Recognizer:
         recordings: Recordings,
         system: str | None = None,
         *,
-        mixtures: int = 32,
+        mixtures: int | None = None,
         false_accept: float = FALSE_ACCEPT,
         channel: int | None = None,
         encoder: FilePath | None = None,
+        keep_all: bool = False,
         progress: bool = False,
     ) -> Self:
         """Train a system on a folder with one subfolder a speaker, or on names and their audio.
 
         The default is HYBRID, or FUSED with a logged warning if its encoder cannot be downloaded.
+        `system` may also be `study.yaml:NAME`. Recordings that do not belong are left out and
+        logged, unless `keep_all`.
         """
         check_rate(false_accept)
         name = system or _best_available(named_encoder(encoder))
-        built = systems.build(name, systems.Layer({"components": mixtures}))
+        built = named_system(name, mixtures)
         if encoder and ENCODER not in (stream.front_end.line for stream in built.streams):
             raise InputError(f"An encoder has no effect on {built.name}. Use HYBRID or NEURAL.")
         built = built.pinned(named_encoder(encoder))
-        enrolment = {
-            name: with_recordings(NOBODY, own, built)
-            for name, own in read_speakers(recordings, built, channel, progress).items()
-        }
+        enrolment = _joined(
+            {}, read_speakers(recordings, built, channel, progress), built, keep_all
+        )
         return cls(train_system(built, enrolment, false_accept, progress), enrolment)
 
     @classmethod
@@ -154,13 +172,17 @@ class Recognizer:
         return not self._trained.system.line_up
 
     def add(
-        self, recordings: Recordings, *, channel: int | None = None, progress: bool = False
+        self,
+        recordings: Recordings,
+        *,
+        channel: int | None = None,
+        keep_all: bool = False,
+        progress: bool = False,
     ) -> Self:
         """With these speakers too. New recordings of an enrolled speaker join the old ones."""
-        enrolment, system = dict(self._editable()), self._trained.system
-        for name, new in read_speakers(recordings, system, channel, progress).items():
-            enrolment[name] = with_recordings(enrolment.get(name, NOBODY), new, system)
-        return self._retrained(enrolment, progress)
+        enrolled, system = self._editable(), self._trained.system
+        clips = read_speakers(recordings, system, channel, progress)
+        return self._retrained(_joined(enrolled, clips, system, keep_all), progress)
 
     def remove(self, *speakers: str, progress: bool = False) -> Self:
         """Without these speakers. Everything is trained again, so nothing of them remains."""
@@ -251,6 +273,90 @@ class Recognizer:
         claim = next(each for each in answer.candidates if each.speaker == name)
         return Verification(answer.speaker == name, claim, self.threshold(false_accept))
 
+    def timeline(
+        self,
+        audio: Audio,
+        *,
+        false_accept: float | None = None,
+        channel: int | None = None,
+        progress: bool = False,
+    ) -> list[timeline.Turn]:
+        """Who speaks when, one person at a time. Silence belongs to no turn."""
+        if self.has_relative_scores:
+            raise InputError(
+                f"A timeline needs today's HYBRID, FUSED or NEURAL, and this model's {self.system} "
+                "has no scores that hold for a second of speech. Enrol the speakers again."
+            )
+        threshold = self.threshold(false_accept)
+        steps: list[tuple[float, float, timeline.Evidence]] = []
+        extractors = [stream.front_end.extractor() for stream in self._trained.system.streams]
+
+        def weigh(step: timeline.Step) -> tuple[float, float, timeline.Evidence] | None:
+            features = extract_features(
+                (step.window, timeline.RATE), [*extractors, speech_detector], None
+            )
+            if isinstance(features, InputError):
+                return None
+            scores = zip(
+                self.speakers, self._evidence([features]).normalized_scores()[0], strict=True
+            )
+            is_speech = features[-1].frames.item()
+            return (
+                step.start,
+                step.end,
+                timeline.evidence_of(scores if is_speech else [], threshold),
+            )
+
+        bar = tqdm(
+            desc="Listening", unit=" s", leave=False, delay=1, disable=None if progress else True
+        )
+        with bar, threadpool_limits(1):
+            for some in timeline.steps_with_sound(sample_blocks(audio, timeline.RATE, channel)):
+                steps += filter(
+                    None, in_parallel([partial(weigh, each) for each in some], "", False)
+                )
+                bar.update(int(some[-1].end) - bar.n if some else 0)
+        return timeline.turns(steps)
+
+    def amounts(self) -> dict[str, tuple[int | None, float | None]]:
+        """Each speaker's recordings and seconds of speech, as far as the model keeps them."""
+        enrolment, arrays = self._features(), self._trained.arrays
+        front_end, amounts = self._trained.system.streams[0].front_end, {}
+        for at, name in enumerate(self.speakers):
+            own, seconds = enrolment and [each[0] for each in enrolment[name].recordings], None
+            if "seconds" in arrays[0]:
+                seconds = float(
+                    max(each.get("seconds", arrays[0]["seconds"])[at] for each in arrays)
+                )
+            elif own:
+                lengths = np.array([(len(each.frames), each.seconds) for each in own])
+                seconds = float(front_end.seconds_heard(*lengths.T).sum())
+            amounts[name] = len(own) if own else None, seconds
+        return amounts
+
+    def _evidence(self, recordings: Sequence[Sequence[Speech]]) -> Evidence:
+        trained = self._trained
+        streams = [
+            score([each[at] for each in recordings]) for at, score in enumerate(self._scorers)
+        ]
+        first = trained.system.streams[0].front_end
+        scores = Scores.of(streams, [each[0] for each in recordings], first)
+        return Evidence(trained.system, scores, trained.speakers, trained.confidence)
+
+    def _has_several_voices(self, features: list[Speech]) -> bool:
+        """Whether parts of a recording are clearly different people."""
+        streams = zip(self._trained.system.streams, features, strict=False)
+        pieces = [stream.front_end.pieces(speech, _VOICE_SECONDS) for stream, speech in streams]
+        if len(pieces[0]) < 2 or len(self.speakers) < 2:
+            return False
+        try:
+            sure = self.threshold(0.01)
+        except InputError:
+            return False
+        scores = self._evidence(list(zip(*pieces, strict=True))).normalized_scores()
+        votes = np.bincount(scores.argmax(axis=1)[scores.max(axis=1) >= sure])
+        return int((votes > len(scores) / 10).sum()) > 1
+
     @cached_property
     def _scorers(self) -> list[Scorer]:
         streams = zip(self._trained.system.streams, self._trained.arrays, strict=True)
@@ -266,13 +372,7 @@ class Recognizer:
     ) -> Iterator[Identification | InputError]:
         usable = [each for each in features if not isinstance(each, InputError)]
         if usable:
-            streams = [
-                score([each[at] for each in usable]) for at, score in enumerate(self._scorers)
-            ]
-            trained = self._trained
-            front_end = trained.system.streams[0].front_end
-            scores = Scores.of(streams, [each[0] for each in usable], front_end)
-            evidence = Evidence(trained.system, scores, trained.speakers, trained.confidence)
+            evidence = self._evidence(usable)
             discriminants = rule.discriminants(evidence.contest(priors))
             orders = np.argsort(-discriminants, axis=1, kind="stable")[:, :top]
             rows = zip(
@@ -292,7 +392,12 @@ class Recognizer:
             ]
             is_speech = bool(each[-1].frames.item())
             is_named = threshold == -np.inf or (is_speech and best[0].score >= threshold)
-            yield Identification(best[0].speaker if is_named else None, best, is_speech)
+            yield Identification(
+                best[0].speaker if is_named else None,
+                best,
+                is_speech,
+                self._has_several_voices(each),
+            )
 
     def _index(self, speaker: str) -> int:
         if tidy_name(speaker) not in self._trained.speakers:
