@@ -128,8 +128,8 @@ def test_one_recording_under_two_speakers_is_refused(tmp_path, voices):
 
 
 def test_the_tools_hold_out_keeps_copies_together(converted):
-    enrolment = read_speakers(converted, build("ML", Layer({})), None, False)
-    kept, held = hold_out([streams[0] for streams in enrolment["101"]])
+    clips = read_speakers(converted, build("ML", Layer({})), None, False)
+    kept, held = hold_out([each.streams[0] for each in clips if each.speaker == "101"])
     assert (len(kept), len(held)) == (4, 2)
 
 

@@ -128,8 +128,9 @@ def test_embeddings_and_scores_are_systems_like_any_other(tmp_path, voices, vect
         [exported[name] for name in vectors], list(vectors.values()), atol=1e-6
     )
     name, place = (written / "FUSION/feats1.scp").read_text().split("\n")[0].split()
+    samples, rate = voxmix.load_audio(voices / name)
     np.testing.assert_array_equal(
-        kaldiio.load_mat(str(tmp_path / place)), voxmix.mfcc(*voxmix.load_audio(voices / name))
+        kaldiio.load_mat(str(tmp_path / place)), voxmix.mfcc(samples - samples.mean(), rate)
     )
 
     del vectors["verify/103/2/2.wav"]
@@ -165,7 +166,7 @@ def test_librosa_is_a_front_end(rng):
     samples = rng.normal(0, 0.1, 8000).astype("f4")
     ours = Librosa(options={"n_mfcc": 20}).extractor()("a", lambda _: samples)
     theirs = librosa.feature.mfcc(
-        y=samples, sr=8000, n_mfcc=20, n_mels=40, n_fft=256, hop_length=80
+        y=samples - samples.mean(), sr=8000, n_mfcc=20, n_mels=40, n_fft=256, hop_length=80
     )
     assert ours.shape == (101, 40)
     np.testing.assert_array_equal(ours[:, :20], theirs.T)

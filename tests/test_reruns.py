@@ -120,8 +120,9 @@ def test_each_rule_names_all_the_source_that_its_stage_imports(monkeypatch):
         "_imports",
         lambda file, root: [] if file == PACKAGE / "__init__.py" else imports(file, root),
     )
-    decoding = ("neural/", "front_ends/", "features/", "corpus/")
+    decoding = ("background/", "neural/", "front_ends/", "features/", "corpus/")
     unused = {
+        "features": ("background/", "models/"),  # A parameter of their own names these.
         "split": ("speaker_models/", "models/"),
         "priors": (*decoding, "recognition/"),
         "choose": (*decoding, "recognition/", "priors.py", "speaker_models/", "models/"),

@@ -56,7 +56,8 @@ def test_public_tables_and_figures(study):
 
 def test_decisions_and_priors_follow_from_the_public_functions(study, voices):
     def frames(paths):
-        return np.concatenate([voxmix.mfcc(*voxmix.load_audio(path)) for path in paths])
+        audio = map(voxmix.load_audio, paths)
+        return np.concatenate([voxmix.mfcc(each - each.mean(), rate) for each, rate in audio])
 
     names = [str(each) for each in range(101, 107)]
     enrolment = [frames(sorted(voices.glob(f"enroll/{name}/*/*"))) for name in names]
@@ -235,8 +236,8 @@ def test_export_refuses_the_names_that_enroll_does(tmp_path, voices):
 def test_the_papers_decisions_on_138_speakers_are_the_published_ones(tmp_path, shared):
     corpus = {"layout": "manifest", "path": shared / "corpora/speechocean762-138/manifest.csv"}
     systems, curve = ["ML", "MAP", "FUZZY-MAP"], {"speakers": []}
-    decisions = run(tmp_path, corpus, systems=systems, mixtures=[32], curve=curve).table(
-        "decisions"
-    )
+    decisions = run(
+        tmp_path, corpus, systems=systems, mixtures=[32], curve=curve, features={"raw": True}
+    ).table("decisions")
     wrong = (decisions.speaker != decisions.decided).groupby(decisions.system).sum()
     assert wrong[systems].tolist() == [54, 54, 57]

@@ -56,6 +56,7 @@ RECORDS = f".snakemake/voxmix-{settings['name']}"
 
 # The source that several stages depend on, under src/voxmix/.
 SYSTEMS = (
+    "background",
     "front_ends",
     "features",
     "speaker_models",
@@ -64,8 +65,16 @@ SYSTEMS = (
     "priors.py",
     "pipeline/scored.py",
 )
-FRONT_ENDS = ("front_ends", "features", "neural", "background", "models")
-SCORING = ("front_ends", "features", "speaker_models", "models", "corpus", "recognition/holdout.py")
+FRONT_ENDS = ("front_ends", "features", "neural")
+SCORING = (
+    "background/bands.py",
+    "front_ends",
+    "features",
+    "speaker_models",
+    "models",
+    "corpus",
+    "recognition/holdout.py",
+)
 TABLES = ("evaluation", "reporting/columns.py", "reporting/tables.py")
 
 # Jobs share Snakemake's environment. With conda deployment they use environment.yml's.

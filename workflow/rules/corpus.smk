@@ -105,6 +105,7 @@ rule features:
         condition=condition_settings,
         contents=batch_contents,
         code=source("features", *FRONT_ENDS, "corpus"),
+        mixtures=background_code,
         user_code=user_code,
     resources:
         mem_mb=feature_memory,

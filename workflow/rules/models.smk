@@ -139,7 +139,7 @@ rule background:
     params:
         stage=stage("background"),
         seed=settings["seed"],
-        code=source("background", "background/bands.py", "background/training.py", *SCORING),
+        code=source("background", "background/training.py", *SCORING),
     resources:
         mem_mb=memory(base=6000),
         runtime=minutes(base=60),

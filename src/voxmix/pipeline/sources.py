@@ -12,7 +12,7 @@ from voxmix.usercode import source_files
 
 _EVERY_STAGE = (
     *("errors.py", "files.py", "seeds.py", "settings.py", "simd.py", "usercode.py"),
-    *("features/speech.py", "features/storage.py", "pipeline/store.py"),
+    *("features/segments.py", "features/speech.py", "features/storage.py", "pipeline/store.py"),
 )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from voxmix.features.speech import Selection, Speech
 from voxmix.features.storage import FeatureFiles
 from voxmix.files import Arrays, join, read_arrays, read_documents, read_json
-from voxmix.front_ends import FrontEnd
 from voxmix.settings import AnyKind
 
 _NOMINAL_SECONDS = 3.0  # For an utterance whose audio was never read.
@@ -95,16 +94,3 @@ def decided(settings: AnyKind, choice: str | None) -> AnyKind:
     return (
         settings.decide(read_json(choice)["chosen"]) if choice and settings.undecided else settings
     )
-
-
-def score_arrays(
-    scores: np.ndarray, rows: Sequence[tuple[str, Speech]], front_end: FrontEnd
-) -> dict[str, Any]:
-    """Rows of a file of scores: one for each of the (true speaker, speech)."""
-    return {
-        "scores": scores,
-        "utterances": np.array([speech.name for _, speech in rows], str),
-        "truth": np.array([speaker for speaker, _ in rows], str),
-        "frames": np.array([front_end.frame_count(speech) for _, speech in rows], int),
-        "seconds": np.array([speech.seconds for _, speech in rows], float),
-    }

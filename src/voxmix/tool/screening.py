@@ -16,6 +16,9 @@ from voxmix.tool.enrolment import NOBODY, Enrolment, Recording
 
 # Each is the share of strangers who reach a score. All were chosen on development speakers.
 _UNLIKE, _ALIKE, _SAME_VOICE = 0.35, 0.05, 0.003
+# Where all the voices are alike, good clips score low too. So a stray must also fall this far
+# under the usual clip, in log odds, once there are enough clips to tell what is usual.
+_GAP, _LEAST_FOR_USUAL = 6, 8
 _LEAST_TO_OUTVOTE = 2  # Other recordings.
 
 
@@ -84,9 +87,11 @@ def _by_voice(
     is_sure = best > allowed(_SAME_VOICE)
     votes = Counter(zip(owners[is_sure].tolist(), rival[is_sure].tolist(), strict=True))
     twins = {pair for pair, count in votes.items() if 2 * count > counts[pair[0]]}
+    judged = own[np.array(others) > 0]
+    highest = np.median(judged) - _GAP if len(judged) >= _LEAST_FOR_USUAL else np.inf
     strays = {}
     for at, owner in enumerate(owners.tolist()):
-        if not others[at] or (owner, rival[at]) in twins:
+        if not others[at] or own[at] > highest or (owner, rival[at]) in twins:
             continue
         if own[at] < allowed(_ALIKE) < best[at]:
             strays[at] = f"sounds like {names[rival[at]]!r}, not {names[owner]!r}"

@@ -135,6 +135,12 @@ def parts(wildcards):
     return [study.front_ends[wildcards.front_end]]
 
 
+def background_code(wildcards):
+    """Only supervectors run mixtures, so only their features follow that code."""
+    is_used = study.front_ends[wildcards.front_end].kind == "supervectors"
+    return source("features", "background", "models") if is_used else ""
+
+
 def user_code(wildcards):
     return or_stop(user_source, parts(wildcards))
 

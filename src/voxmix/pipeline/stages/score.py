@@ -1,6 +1,6 @@
 """Score a batch of tests, or the held-out enrolment speech, against every speaker."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from voxmix.pipeline.store import (
     StoredSpeakers,
     read_entries,
     read_models,
-    score_arrays,
 )
 from voxmix.recognition.holdout import NOTHING_HELD, held_out_trials
 from voxmix.settings import from_dict
@@ -74,3 +73,16 @@ def _in_groups(trials: Iterable[Trial]) -> Iterator[list[Trial]]:
             group, frames = [], 0
     if group:
         yield group
+
+
+def score_arrays(
+    scores: np.ndarray, rows: Sequence[tuple[str, Speech]], front_end: FrontEnd
+) -> dict[str, Any]:
+    """Rows of a file of scores: one for each of the (true speaker, speech)."""
+    return {
+        "scores": scores,
+        "utterances": np.array([speech.name for _, speech in rows], str),
+        "truth": np.array([speaker for speaker, _ in rows], str),
+        "frames": np.array([front_end.frame_count(speech) for _, speech in rows], int),
+        "seconds": np.array([speech.seconds for _, speech in rows], float),
+    }
